@@ -1,12 +1,15 @@
-"""Overlaps two stages of work. It pays where one of them runs outside Python, as DuckDB does."""
+"""Overlaps work. It pays where that runs outside Python, as in DuckDB or on a warehouse."""
 
 import queue
 import threading
-from collections.abc import Generator, Iterable
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable, Generator, Iterable, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from graphlib import TopologicalSorter
 from typing import TypeVar
 
 T = TypeVar("T")
+Task = TypeVar("Task")
 
 
 def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
@@ -37,3 +40,39 @@ def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
         finally:
             is_unwanted.set()
             room.release()
+
+
+def as_they_finish(
+    work: Callable[[Task], T], after: Mapping[Task, Iterable[Task]], at_once: int, cancel: Callable[[], None]
+) -> Generator[T, None, None]:
+    """Works on each task once those that it comes after are done, and gives their results before its own.
+
+    An error, or closing it early, calls `cancel` and waits for the tasks that are under way.
+    """
+    order, finished = TopologicalSorter(after), queue.SimpleQueue[Future[T]]()
+    starting, is_unwanted = threading.RLock(), threading.Event()
+
+    def start_ready() -> None:
+        for task in order.get_ready():
+            pool.submit(work, task).add_done_callback(partial(follow, task))
+
+    def follow(task: Task, future: Future[T]) -> None:
+        finished.put(future)
+        with starting:
+            if not (is_unwanted.is_set() or future.exception()):
+                order.done(task)
+                start_ready()
+
+    order.prepare()
+    with ThreadPoolExecutor(at_once) as pool:
+        try:
+            with starting:
+                start_ready()
+            for _ in after:
+                yield finished.get().result()
+        except BaseException:
+            with starting:
+                is_unwanted.set()
+            pool.shutdown(wait=False, cancel_futures=True)
+            cancel()
+            raise

@@ -102,6 +102,4 @@ def record(warehouse: "Warehouse", changes: Iterable[Incident]) -> None:
 def publish(warehouse: "Warehouse") -> None:
     """Updates the tables that are derived from the trail."""
     with warehouse.writing() as builder:
-        for table in warehouse.catalog.downstream_of(TRAIL):
-            if table.is_derived:
-                builder.build(table)
+        builder.build_all([table for table in warehouse.catalog.downstream_of(TRAIL) if table.is_derived])

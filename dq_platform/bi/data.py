@@ -39,9 +39,7 @@ def update_star(warehouse: Warehouse, builder: Builder) -> None:
     for table in reversed(tables):
         if table.is_derived and table.name in needed:
             needed.update(table.inputs)
-    for table in tables:
-        if table.is_derived and table.name in needed:
-            builder.build(table)
+    builder.build_all([table for table in tables if table.is_derived and table.name in needed])
 
 
 def export_data(warehouse: Warehouse, files: DataFiles) -> list[str]:

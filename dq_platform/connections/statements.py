@@ -4,6 +4,7 @@ The SDK may send a request twice, so whatever runs here must be safe to repeat.
 """
 
 import re
+import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -41,6 +42,8 @@ class Result:
 class Statements:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
+        # Set from another thread, it cancels the statements that are running and refuses new ones.
+        self.cancelled = threading.Event()
 
     def run(self, sql: str, parameters: Parameters | None = None) -> Result:
         """Results come inline, since a workspace or a firewall may forbid links, unless they are too large for that."""
@@ -65,13 +68,14 @@ class Statements:
         return Result([(column["name"], column["type_text"]) for column in columns], self._chunks(answer))
 
     def _finished(self, request: dict[str, Any]) -> dict[str, Any]:
+        self._pause(0)
         # In a thread, so that an interruption does not lose the reply that holds the statement's id.
         with ThreadPoolExecutor(1) as pool:
             submitted = pool.submit(self._call, "POST", _API, request)
             try:
                 answer, pause = submitted.result(), 0.1
                 while answer["status"]["state"] in ("PENDING", "RUNNING"):
-                    time.sleep(pause)
+                    self._pause(pause)
                     answer, pause = self._call("GET", f"{_API}/{answer['statement_id']}"), min(pause * 1.5, 5)
             except BaseException:
                 # Ceasing to poll would leave it running, and billed.
@@ -86,6 +90,10 @@ class Statements:
             said = message.replace(":\n", ": ", 1).partition("\n")[0]
             raise WorkspaceError(error_class[1] if error_class else state, said[:1000])
         return answer
+
+    def _pause(self, seconds: float) -> None:
+        if self.cancelled.wait(seconds):
+            raise WorkspaceError("CANCELED", "The statement was cancelled, because its run has ended.")
 
     def _chunks(self, answer: dict[str, Any]) -> Iterator[TextRows]:
         manifest, count = answer.get("manifest", {}), 0

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING, Any
 
@@ -9,7 +11,6 @@ import dagster as dg
 from pydantic import Field
 
 from dq_platform.alerts.incident import TRAIL
-from dq_platform.background import ahead
 from dq_platform.defs.agenda import LEDGER, agenda_metadata
 from dq_platform.defs.incidents import follow_incidents
 from dq_platform.defs.own_health import ping_heartbeat
@@ -48,68 +49,65 @@ def derived_assets(settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
     def derive(
         context: dg.AssetExecutionContext, config: DeriveConfig, lake: Lake
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        errors: dict[str, str] = {}
         selected = [table for table in tables if dg.AssetKey(table.name) in context.selected_asset_keys]
         wanted = {(key.asset_key.path[0], key.name) for key in context.selected_asset_check_keys}
         checks = [check for check in catalog.checks if (check.checked_table, check.name) in wanted]
         with lake.writing(context.log) as (warehouse, builder):
-            results = _results(selected, checks, warehouse, builder, config, context.log, errors)
-            # Dagster takes as long to store an event as DuckDB does to build a table. A statement on a warehouse
-            # stays in this thread, where a cancellation reaches it.
-            yield from ahead(results, by=20) if settings.warehouse.engine == "embedded" else results
-        if errors:
-            raise dg.Failure(" ".join(f"{name} could not be built: {error}" for name, error in errors.items()))
+            step = _Step(warehouse, builder, config, context.log)
+            with closing(builder.each([*selected, *checks], step.work_on)) as results:
+                yield from (result for result in results if result is not None)
+        if step.errors:
+            raise dg.Failure(" ".join(f"{name} could not be built: {why}" for name, why in sorted(step.errors.items())))
         if LEDGER in context.selected_asset_keys:
             ping_heartbeat(lake.settings(), context.log)
 
     return derive
 
 
-def _results(
-    tables: list[Table],
-    checks: list[Table],
-    warehouse: "Warehouse",
-    builder: "Builder",
-    config: DeriveConfig,
-    log: dg.DagsterLogManager,
-    errors: dict[str, str],
-) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+@dataclass
+class _Step:
     """A table that fails goes into `errors`, and holds back only what reads it."""
-    unbuilt = {table.name for table in tables}
-    for table in tables:
-        if unbuilt.intersection(table.inputs):
-            continue
+
+    warehouse: "Warehouse"
+    builder: "Builder"
+    config: DeriveConfig
+    log: dg.DagsterLogManager
+    errors: dict[str, str] = field(default_factory=dict)
+    unbuilt: set[str] = field(default_factory=set)
+
+    def work_on(self, file: Table) -> dg.MaterializeResult[None] | dg.AssetCheckResult | None:
+        if self.unbuilt.intersection(file.inputs):
+            if not file.checked_table:
+                self.unbuilt.add(file.name)
+            return None
+        return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
+
+    def _materialize(self, table: Table) -> dg.MaterializeResult[None] | None:
         progress.debug(f"Updating {table.name}")
         started = time.monotonic()
         try:
-            facts = _update(table, warehouse, builder, config, log) | {"seconds": round(time.monotonic() - started, 3)}
-            yield materialization(table, builder.summarize(table), facts)
+            facts = self._update(table) | {"seconds": round(time.monotonic() - started, 3)}
+            return materialization(table, self.builder.summarize(table), facts)
         except WarehouseError as error:
-            errors[table.name] = str(error)
-        # A kind's earlier findings stand, and the other kinds must still alert.
-        if table.finding or table.name not in errors:
-            unbuilt.remove(table.name)
-        ready = [check for check in checks if not unbuilt.intersection([check.checked_table, *check.inputs])]
-        checks = [check for check in checks if check not in ready]
-        yield from (_check_result(builder, check) for check in ready)
-    yield from (_check_result(builder, check) for check in checks if not unbuilt.intersection(check.inputs))
+            self.errors[table.name] = str(error)
+            # A kind's earlier findings stand, and the other kinds must still alert.
+            if not table.finding:
+                self.unbuilt.add(table.name)
+            return None
 
+    def _update(self, table: Table) -> dict[str, Any]:
+        """Returns what there is to report besides the table's size."""
+        if table.is_derived:
+            self.builder.build(table, rebuild=self.config.rebuild)
+            return {}
+        self.warehouse.ensure(table)
+        if table.name == CLOCK:
+            from dq_platform.alerts.clock import advance_clock
 
-def _update(
-    table: Table, warehouse: "Warehouse", builder: "Builder", config: DeriveConfig, log: dg.DagsterLogManager
-) -> dict[str, Any]:
-    """Returns what there is to report besides the table's size."""
-    if table.is_derived:
-        builder.build(table, rebuild=config.rebuild)
-        return {}
-    warehouse.ensure(table)
-    if table.name == CLOCK:
-        from dq_platform.alerts.clock import advance_clock
-
-        advance_clock(warehouse, datetime.now(UTC))
-    if table.name == TRAIL:
-        return follow_incidents(warehouse, log)
-    return agenda_metadata(warehouse) if table.name == LEDGER.path[0] else {}
+            advance_clock(self.warehouse, datetime.now(UTC))
+        if table.name == TRAIL:
+            return follow_incidents(self.warehouse, self.log)
+        return agenda_metadata(self.warehouse) if table.name == LEDGER.path[0] else {}
 
 
 def _check_result(builder: "Builder", check: Table) -> dg.AssetCheckResult:

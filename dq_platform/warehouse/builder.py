@@ -1,7 +1,8 @@
 """Brings derived tables and checks up to date, and remembers which version of each input they have consumed."""
 
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -9,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlglot import exp
 
+from dq_platform.background import as_they_finish
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse.engine import ChangesExpired, Stale
@@ -53,6 +55,18 @@ class Builder:
         self._warehouse, self._engine, self._catalog = warehouse, warehouse.engine, warehouse.catalog
         self._records: dict[str, dict[str, Any]] = warehouse.recall(DOCUMENT)
         self._is_saved, self._saved_at = True, time.monotonic()
+        self._recording = threading.RLock()
+
+    def each(self, files: Collection[Table], work: Callable[[Table], T]) -> Generator[T, None, None]:
+        """Works on several tables and checks at a time, each after those of them that it reads or checks."""
+        tables = {file.name: file for file in files if not file.checked_table}
+        after = {
+            file: [tables[name] for name in (*file.inputs, file.checked_table) if name in tables] for file in files
+        }
+        return as_they_finish(work, after, self._engine.at_once, self._engine.cancel)
+
+    def build_all(self, tables: Collection[Table]) -> None:
+        list(self.each(tables, self.build))
 
     def build(self, table: Table, *, rebuild: bool = False) -> None:
         if table.problem:
@@ -107,9 +121,10 @@ class Builder:
         self.save()
 
     def save(self) -> None:
-        if not self._is_saved:
-            self._warehouse.remember(DOCUMENT, self._records)
-        self._is_saved, self._saved_at = True, time.monotonic()
+        with self._recording:
+            if not self._is_saved:
+                self._warehouse.remember(DOCUMENT, self._records)
+            self._is_saved, self._saved_at = True, time.monotonic()
 
     def _consumed(self, table: Table) -> dict[str, Any]:
         return {
@@ -140,6 +155,7 @@ class Builder:
         return self._engine.query(counted, arguments, stale)
 
     def _record(self, name: str, record: dict[str, Any]) -> None:
-        self._records[name], self._is_saved = record, False
-        if time.monotonic() - self._saved_at > SAVE_SECONDS:
-            self.save()
+        with self._recording:
+            self._records[name], self._is_saved = record, False
+            if time.monotonic() - self._saved_at > SAVE_SECONDS:
+                self.save()

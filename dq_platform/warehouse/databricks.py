@@ -2,6 +2,7 @@
 
 import hashlib
 import re
+import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
@@ -45,6 +46,9 @@ class _Known(msgspec.Struct):
 
 
 class DatabricksEngine:
+    # A warehouse is billed while it is awake, and one of its clusters runs ten statements at a time.
+    at_once = 6
+
     def __init__(self, lake: DatabricksLake, catalog: Catalog) -> None:
         self.lake, self.sql, self._catalog = lake, DatabricksSql(lake, catalog), catalog
         self._statements, self._volume = Statements(lake.workspace), Volume(lake)
@@ -52,9 +56,11 @@ class DatabricksEngine:
         self._known: dict[str, _Known] = {}
         self._scopes_found: dict[tuple[str, ...], tuple[str, list[str | None]]] = {}
         self._is_in_utc = False
+        self._saving = threading.Lock()
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        self._statements.cancelled.clear()
         # Whoever was handed a Volume needs no grant to create one.
         if not self._volume.exists():
             self._statements.run(self.sql.create_volume())
@@ -167,6 +173,9 @@ class DatabricksEngine:
         # Left by runs that died. The lock shows that no one is using them.
         self._volume.delete_uploads()
 
+    def cancel(self) -> None:
+        self._statements.cancelled.set()
+
     def close(self) -> None:
         pass
 
@@ -247,15 +256,18 @@ class DatabricksEngine:
 
     def _forget_dropped_tables(self, error: WorkspaceError) -> None:
         """Then the next run creates and fills them again. The error names only the first."""
-        if not any(self.sql.name(name).partition(".")[2].lower() in str(error).lower() for name in self._known):
+        known = set(self._known)
+        if not any(self.sql.name(name).partition(".")[2].lower() in str(error).lower() for name in known):
             return
         listed = self._statements.run(f"SHOW TABLES IN {identifier(self.lake.catalog, self.lake.schema_name)}").rows()
         present = {row["tableName"] for row in listed}
-        self._known = {name: known for name, known in self._known.items() if name in present}
+        for name in known - present:
+            self._known.pop(name, None)
         self._save_known()
 
     def _save_known(self) -> None:
-        self.write_document("tables.json", msgspec.json.encode(self._known))
+        with self._saving:
+            self.write_document("tables.json", msgspec.json.encode(self._known))
 
 
 def _typed(table: Table, rows: pa.Table) -> pa.Table:

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import duckdb
 from deltalake import DeltaTable, Schema
 from deltalake.exceptions import DeltaError, TableNotFoundError
 from deltalake.transaction import AddAction, RemoveAction
@@ -16,7 +15,7 @@ from sqlglot import exp
 
 from dq_platform.errors import WarehouseError
 from dq_platform.warehouse.dialect import duckdb_casts
-from dq_platform.warehouse.duck import quoted, read_parquet, with_enough_memory
+from dq_platform.warehouse.duck import Session, quoted, read_parquet
 from dq_platform.warehouse.header import Column
 from dq_platform.warehouse.storage import Storage
 from dq_platform.warehouse.table import Table
@@ -34,14 +33,15 @@ class DataFile:
 
 
 class DeltaFiles:
-    def __init__(self, table: Table, storage: Storage, duck: duckdb.DuckDBPyConnection) -> None:
-        self.table, self._storage, self._duck = table, storage, duck
-        storage.attach(duck)
+    def __init__(self, table: Table, storage: Storage, session: Session) -> None:
+        self.table, self._storage, self._session = table, storage, session
+        storage.attach(session.cursor)
         self._options = storage.delta_options
         self.file_rows = RAW_FILE_ROWS if table.is_raw else FILE_ROWS
         with storage.delta_errors():
             self._delta = self._open()
             self.files = _files(self._delta) if self._delta else {}
+        self._before_commit: dict[str, Mapping[str, DataFile]] = {}
 
     def _open(self, version: int | None = None) -> DeltaTable | None:
         try:
@@ -71,11 +71,17 @@ class DeltaFiles:
         shape = hashlib.sha256(self._delta.schema().to_json().encode()).hexdigest()
         return f"{self._delta.metadata().id}/{shape[:8]}:{self._delta.version()}"
 
+    @property
+    def rows(self) -> int:
+        return sum(file.rows for file in self.files.values())
+
     def files_at(self, version: str) -> Mapping[str, DataFile] | None:
         """The files of an earlier version, if they are all still there."""
         identity, _, number = version.partition(":")
         if not self._delta or not self.version.startswith(f"{identity}:"):
             return None
+        if version in self._before_commit:
+            return self._before_commit[version]
         with self._storage.delta_errors():
             try:
                 earlier = self._open(int(number))
@@ -87,12 +93,17 @@ class DeltaFiles:
 
     def scan(self, names: Iterable[str] | None = None, *, with_file: bool = False) -> str:
         """SQL that reads these files, or all of them. `with_file` adds each row's file as `_file`."""
-        paths = [self.path(name) for name in (self.files if names is None else names)]
+        paths = [self._path(name) for name in (self.files if names is None else names)]
         if paths:
             return read_parquet(paths, ", filename = '_file'" * with_file)
         return f"(SELECT {duckdb_casts(self.table.columns, 'NULL')}{', NULL::VARCHAR AS _file' * with_file} LIMIT 0)"
 
-    def path(self, name: str) -> str:
+    def named(self, found: Iterable[tuple[str]]) -> list[str]:
+        """The files of a result whose one column is `_file`."""
+        paths = {path for (path,) in found}
+        return [name for name in self.files if self._path(name) in paths]
+
+    def _path(self, name: str) -> str:
         return self._storage.data_path(f"{self.table.name}/{name}")
 
     def prepare(self) -> None:
@@ -144,6 +155,7 @@ class DeltaFiles:
         ]
         if actions:
             self._storage.check_lock()
+            self._before_commit[self.version] = self.files
             with self._storage.delta_errors():
                 self.delta.create_write_transaction(actions, "append", self.delta.schema())
                 self.delta.update_incremental()
@@ -169,9 +181,8 @@ class DeltaFiles:
                 f"RETURN_STATS, APPEND, FILENAME_PATTERN 'part-{{uuid}}', "
                 f"ROW_GROUP_SIZE {self.file_rows}, ROW_GROUPS_PER_FILE 1)"
             )
-            written = with_enough_memory(self._duck, lambda: self._duck.execute(copy).fetchall())
             files = {}
-            for path, rows, size, *_ in written:
+            for path, rows, size, *_ in self._session.rows(copy):
                 file = Path(path)
                 if rows:
                     files[file.name] = DataFile(size, rows)

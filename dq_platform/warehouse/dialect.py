@@ -13,8 +13,8 @@ from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse.header import Column
 
 
-def to_duckdb(query: exp.Expr, parameters: Parameters | None = None) -> str:
-    query = query.copy()
+def to_duckdb(query: exp.Expr, parameters: Parameters | None = None, *, copy: bool = True) -> str:
+    query = query.copy() if copy else query
     # Children first, because a rewrite may copy them.
     for node in reversed(list(query.walk())):
         if isinstance(node, exp.Placeholder):

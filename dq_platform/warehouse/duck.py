@@ -1,13 +1,17 @@
 """Opens DuckDB the one way that the project uses it: in memory, in UTC, and with no downloads."""
 
 import tempfile
+import threading
 import uuid
-from collections.abc import Callable, Iterable
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import duckdb
+import pyarrow as pa
+
+from dq_platform.errors import WarehouseError, full_disk_explained
 
 MEMORY_MEGABYTES = 1000
 # A few operators cannot spill to disk. They get a little more, and only then whatever the machine has.
@@ -29,17 +33,45 @@ def connect() -> duckdb.DuckDBPyConnection:
         }
     )
     connection.execute(
-        "SET GLOBAL TimeZone = 'UTC'; SET parquet_metadata_cache = true; SET enable_progress_bar = false"
+        "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET enable_progress_bar = false"
     )
     return connection
 
 
-def with_enough_memory(connection: duckdb.DuckDBPyConnection, work: Callable[[], T]) -> T:
-    for raising in _MORE_MEMORY:
-        with suppress(duckdb.OutOfMemoryException):
-            return work()
-        connection.execute(raising)
-    return work()
+class Session(threading.local):
+    """A database as one thread sees it, with temporary tables of its own."""
+
+    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
+        self.cursor = database.cursor()
+        self.cursor.execute("SET enable_progress_bar = false")
+
+    def run(self, work: Callable[[], T]) -> T:
+        try:
+            with full_disk_explained():
+                for raising in _MORE_MEMORY:
+                    with suppress(duckdb.OutOfMemoryException):
+                        return work()
+                    self.cursor.execute(raising)
+                return work()
+        except duckdb.Error as error:
+            # What follows the blank line is the translated SQL, which the user did not write.
+            raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
+
+    def rows(self, statement: str) -> list[tuple[Any, ...]]:
+        return self.run(lambda: self.cursor.execute(statement).fetchall())
+
+    def keep(self, name: str, select: str) -> int:
+        """Stores the result as a temporary table, and returns its number of rows."""
+        [(count,)] = self.rows(f"CREATE OR REPLACE TEMPORARY TABLE {name} AS {select}")
+        return int(count)
+
+    @contextmanager
+    def reading(self, name: str, rows: pa.Table) -> Iterator[None]:
+        self.cursor.register(name, rows)
+        try:
+            yield
+        finally:
+            self.cursor.unregister(name)
 
 
 def quoted(text: object) -> str:

@@ -12,6 +12,8 @@ from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse.table import Table
 
 STALE_SCOPES = "stale_scopes"
+# In the `meta` of a reference to a table: a condition, as SQL, that every row which the query needs of it meets.
+NARROWED_BY = "narrowed_by"
 
 
 def changes_of(table_name: str) -> str:
@@ -33,6 +35,11 @@ class ChangesExpired(Exception):
 
 
 class Engine(Protocol):
+    """Several threads may use it, as long as none of them reads or writes a table that another is writing."""
+
+    # How many tables are worth working on at the same time.
+    at_once: int
+
     def lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
         """Keeps other writers out, for no longer than its holder lives."""
 
@@ -67,5 +74,8 @@ class Engine(Protocol):
 
     def tidy(self, table: Table) -> None:
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""
+
+    def cancel(self) -> None:
+        """Gives up the statements of all threads, until the lock is taken again."""
 
     def close(self) -> None: ...

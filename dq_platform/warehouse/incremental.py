@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from sqlglot import exp
 
 from dq_platform.errors import WarehouseError
-from dq_platform.warehouse.engine import STALE_SCOPES, Stale, changes_of
+from dq_platform.warehouse.engine import NARROWED_BY, STALE_SCOPES, Stale, changes_of
 from dq_platform.warehouse.parsing import parse_query, tables_in
 from dq_platform.warehouse.table import Follow, Table
 
@@ -35,8 +35,10 @@ def narrowed(table: Table) -> exp.Query:
     needed = _widened(table, _STALE, -days_back)
     for reference, follow in _references(table, query):
         if follow and follow.own_column == table.scope:
-            rows = f"SELECT * FROM {reference.name} WHERE {follow.column} IN ({needed})"
-            reference.replace(parse_query(rows).subquery(reference.alias_or_name, copy=False))
+            is_needed = f"{follow.column} IN ({needed})"
+            rows = parse_query(f"SELECT * FROM {reference.name} WHERE {is_needed}")
+            rows.args["from_"].this.meta[NARROWED_BY] = is_needed
+            reference.replace(rows.subquery(reference.alias_or_name, copy=False))
     if not days_back:
         return query
     # The earlier days were read without their own history, so their rows are wrong.

@@ -24,13 +24,11 @@ def remove_runs_before(warehouse: Warehouse, cutoff: datetime) -> None:
     """A raw table takes part if its `scope` names the run. Definitions, prices, rules and incidents stay."""
     with warehouse.writing() as builder:
         derived = [table for table in warehouse.catalog.in_order() if table.is_derived and not table.problem]
-        for table in derived:
-            builder.build(table)
+        builder.build_all(derived)
         for table in (table for table in warehouse.catalog.values() if table.is_raw and table.scope):
             expired = _EXPIRED.format(
                 table=table.name, run=table.scope, time=table.time_column, cutoff=cutoff.isoformat()
             )
             nothing = parse_query(f"SELECT * FROM {table.name} WHERE false")
             warehouse.engine.replace(table, nothing, {}, Stale(parse_query(expired), {}))
-        for table in derived:
-            builder.build(table)
+        builder.build_all(derived)

@@ -1,6 +1,7 @@
 """The lake as the features see it: one catalog, one engine and the settings' parameters."""
 
 import difflib
+import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
@@ -34,6 +35,7 @@ class Warehouse:
         self.engine = _engine(settings, self.catalog)
         self._builder: Builder | None = None
         self._prepared: set[str] = set()
+        self._preparing = threading.Lock()
 
     def __enter__(self) -> Self:
         return self
@@ -105,9 +107,10 @@ class Warehouse:
         """Creates or migrates the table, once for each time that the lock is taken."""
         if table.problem and not table.finding:
             raise WarehouseError(table.problem)
-        if table.name not in self._prepared:
-            self.engine.prepare(table)
-            self._prepared.add(table.name)
+        with self._preparing:
+            if table.name not in self._prepared:
+                self.engine.prepare(table)
+                self._prepared.add(table.name)
 
     def append(self, name: str, rows: pa.Table | Sequence[Row], *, skip_stored: bool = False) -> None:
         self.ensure(self.catalog[name])

@@ -62,13 +62,16 @@ class Estate:
             needed, readings = upstream(warehouse.catalog, wanted or warehouse.catalog), {}
             for source, tables in TABLES_BY_SOURCE.items():
                 readings |= ingest(warehouse, source, [table for table in tables if table in needed])
-            for table in warehouse.catalog.in_order():
-                if table.is_derived and table.name in needed:
+
+            def update(table):
+                if table.is_derived:
                     builder.build(table, rebuild=rebuild)
-                elif table.name == CLOCK and CLOCK in needed:
+                elif table.name == CLOCK:
                     advance_clock(warehouse, self.now or datetime.now(UTC))
-                elif table.name == TRAIL and TRAIL in needed:
+                elif table.name == TRAIL:
                     track_incidents(warehouse, self.now or datetime.now(UTC))
+
+            list(builder.each([table for table in warehouse.catalog.in_order() if table.name in needed], update))
         return readings
 
     def rows(self, table, where="true"):

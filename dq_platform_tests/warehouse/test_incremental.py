@@ -3,9 +3,11 @@
 import itertools
 import os
 
+import pytest
 from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
+from dq_platform.warehouse import embedded, scans
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import HOUR
 from dq_platform_tests.support.estate import Estate, flattened
@@ -38,8 +40,16 @@ RECORDS = list(
 numbers = itertools.count()
 
 
+@pytest.fixture(params=["small files", "large files"])
+def file_sizes(request, monkeypatch):
+    if request.param == "large files":
+        monkeypatch.setattr(scans, "READ_WHOLE_ROWS", 0)
+        monkeypatch.setattr(embedded, "SMALL_FILE_ROWS", 0)
+
+
+@pytest.mark.usefixtures("file_sizes")
 @settings(
-    max_examples=20 if "SOAK_KILLS" in os.environ else 2,
+    max_examples=10 if "SOAK_KILLS" in os.environ else 1,
     deadline=None,
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],

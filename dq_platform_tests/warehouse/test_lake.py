@@ -9,6 +9,7 @@ from dq_platform.errors import WarehouseError
 from dq_platform.warehouse import builder, duck, embedded
 from dq_platform.warehouse.table import Table
 from dq_platform_tests.support import adf
+from dq_platform_tests.support.clock import HOUR
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import Update
 
@@ -36,7 +37,7 @@ def test_a_cycle_with_nothing_new_makes_no_commit_and_runs_no_statement(estate, 
     estate.refresh()
     before = commits(estate)
 
-    monkeypatch.delattr(embedded, "to_duckdb")
+    monkeypatch.delattr(duck.Session, "run")
     estate.refresh()
 
     assert commits(estate) == before
@@ -47,14 +48,14 @@ def test_only_the_scopes_that_changed_are_recomputed(estate, monkeypatch):
     estate.refresh()
     estate.add(adf.pipeline("new"))
     recomputed = []
-    keep = embedded.EmbeddedEngine._keep
+    keep = duck.Session.keep
 
-    def watch(engine, name, select):
-        count = keep(engine, name, select)
+    def watch(session, name, select):
+        count = keep(session, name, select)
         recomputed.extend([count] * (name == "fresh"))
         return count
 
-    monkeypatch.setattr(embedded.EmbeddedEngine, "_keep", watch)
+    monkeypatch.setattr(duck.Session, "keep", watch)
 
     assert len(estate.rows("end_to_end_runs")) == 6
     assert set(recomputed) == {1}
@@ -191,3 +192,22 @@ def test_a_query_that_cannot_spill_gets_more_memory_and_does_not_fail(estate, mo
     with estate.warehouse() as warehouse:
         numbers = "SELECT explode(sequence(1, 2000000)) AS n"
         assert warehouse.rows(f"SELECT size(collect_list(n)) AS n FROM ({numbers})") == [{"n": 2_000_000}]
+
+
+def test_a_change_to_a_large_file_moves_its_latest_day_out_so_that_the_next_change_spares_it(estate, monkeypatch):
+    def files():
+        with estate.warehouse() as warehouse:
+            actions = DeltaTable(warehouse.settings.warehouse.path / "adf_pipeline_runs").get_add_actions()
+        return dict(zip(actions["path"].to_pylist(), actions["num_records"].to_pylist(), strict=True))
+
+    monkeypatch.setattr(embedded, "SMALL_FILE_ROWS", 4)
+    estate.add([adf.pipeline(f"old{index}") for index in range(5)])
+    estate.add([adf.pipeline(name, "InProgress", start=72 * HOUR) for name in "ab"])
+    estate.refresh("adf_pipeline_runs")
+    estate.add(adf.pipeline("a", start=72 * HOUR))
+    estate.refresh("adf_pipeline_runs")
+    [old] = (path for path, rows in files().items() if rows == 5)
+    estate.add(adf.pipeline("b", start=72 * HOUR))
+
+    assert estate.values("adf_pipeline_runs", "status") == ["Succeeded"] * 7
+    assert old in files()
