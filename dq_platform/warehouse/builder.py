@@ -98,10 +98,9 @@ class Builder:
         before = now = self._records.get(name, {"rows": 0})
         if before.get("version") != version:
             order = f"ORDER BY {table.time_column} DESC" if table.time_column else ""
-            newest = (
-                f"SELECT *, (SELECT count(*) FROM {table.name}) AS _rows FROM {table.name} {order} LIMIT {PREVIEW_ROWS}"
-            )
-            found = self._engine.query(parse_query(newest), {})
+            newest = f"SELECT * FROM {table.name} {order} LIMIT {PREVIEW_ROWS}"
+            counted = f"SELECT *, (SELECT count(*) FROM {table.name}) AS _rows FROM ({newest}) {order}"
+            found = self._engine.query(parse_query(counted), {})
             rows = found["_rows"][0].as_py() if found.num_rows else 0
             now = {"version": version, "rows": rows, "preview": as_markdown(found.drop_columns("_rows"))}
             self._record(name, now)
