@@ -3,19 +3,16 @@
 import shutil
 import sys
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 from math import ceil
 from pathlib import Path
 
 from benchmarks.bench import Bench, command
 from benchmarks.inputs import RECORDS_PER_DAY, Estate
+from benchmarks.parts import load_sources, update_tables
 from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
-from dq_platform.alerts.incident import TRAIL
-from dq_platform.alerts.tracking import track_incidents
 from dq_platform.settings import load_settings
-from dq_platform.sources.ingest import ingest
-from dq_platform.sources.tables import TABLES_BY_SOURCE
 from dq_platform.warehouse.catalog import load_catalog
 from dq_platform.warehouse.warehouse import Warehouse
 
@@ -66,14 +63,9 @@ def age(estate: Estate, cycles: int) -> None:
     """Runs the cycles in this process, without Dagster, and with no upkeep in between."""
     for _ in range(cycles):
         estate.advance(CYCLE)
-        with Warehouse(load_settings(estate.settings)) as warehouse, warehouse.writing() as builder:
-            for source, tables in TABLES_BY_SOURCE.items():
-                ingest(warehouse, source, tables)
-            for table in warehouse.catalog.in_order():
-                if table.is_derived:
-                    builder.build(table)
-                elif table.name == TRAIL:
-                    track_incidents(warehouse, datetime.now(UTC))
+        with Warehouse(load_settings(estate.settings)) as warehouse, warehouse.writing():
+            load_sources(warehouse)
+            update_tables(warehouse, warehouse.catalog.in_order())
 
 
 def compare_with_one_load(aged: Estate, cycles: int, repeat: int) -> Iterator[Row]:
