@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from datetime import datetime
 
 import msgspec
@@ -21,9 +21,9 @@ from dq_platform.settings.parameters import Parameters, used_in
 from dq_platform.settings.places import DatabricksLake
 from dq_platform.warehouse import duck
 from dq_platform.warehouse.catalog import Catalog
-from dq_platform.warehouse.databricks_sql import DatabricksSql, identifier, is_recursive, literal
+from dq_platform.warehouse.databricks_sql import DatabricksSql, identifier, is_recursive
 from dq_platform.warehouse.dialect import duckdb_casts, duckdb_type
-from dq_platform.warehouse.engine import STALE_SCOPES, ChangesExpired, Stale, changes_of
+from dq_platform.warehouse.engine import STALE_SCOPES, ChangesExpired, Stale
 from dq_platform.warehouse.parsing import tables_in
 from dq_platform.warehouse.results import as_arrow, exact_times, with_exact_times
 from dq_platform.warehouse.table import Table
@@ -56,7 +56,7 @@ class DatabricksEngine:
         self._known: dict[str, _Known] = {}
         self._scopes_found: dict[tuple[str, ...], tuple[str, list[str | None]]] = {}
         self._is_in_utc = False
-        self._saving = threading.Lock()
+        self._saving, self._asking_for_zone = threading.Lock(), threading.Lock()
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
@@ -122,9 +122,9 @@ class DatabricksEngine:
         return version.partition(":")[0] == self.version(table).partition(":")[0]
 
     def query(self, query: exp.Query, parameters: Parameters, stale: Stale | None = None) -> pa.Table:
-        with self._scopes(stale) as (scopes, arguments):
-            select = with_exact_times(self.sql.select(query, {STALE_SCOPES: f"({scopes})"}))
-            return as_arrow(exact_times(self._run(select, {**parameters, **arguments})))
+        scopes = {STALE_SCOPES: f"({self.sql.stale_scopes(stale)})"} if stale else {}
+        with _reading_changes() if stale else nullcontext():
+            return as_arrow(exact_times(self._run(with_exact_times(self.sql.select(query, scopes)), parameters)))
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         rows = _typed(table, rows)
@@ -181,7 +181,9 @@ class DatabricksEngine:
 
     def _require_utc(self) -> None:
         """The API has no session to set a time zone in, and any other would move runs to another day."""
-        if not self._is_in_utc:
+        with self._asking_for_zone:
+            if self._is_in_utc:
+                return
             [row] = self._run("SELECT current_timezone() AS zone").rows()
             if not _UTC.fullmatch(str(row["zone"])):
                 raise WarehouseError(
@@ -207,21 +209,13 @@ class DatabricksEngine:
                 yield f"SELECT CAST(col AS {type_}) AS scope FROM ({select})", {}
 
     def _find_scopes(self, stale: Stale) -> tuple[str, list[str | None]]:
-        """Their type and their values. Several tables and checks follow the same changes, so answers are kept."""
-        changes = {
-            changes_of(name): f"table_changes({literal(self.sql.name(name))}, {int(since.partition(':')[2]) + 1})"
-            for name, since in stale.since.items()
-        }
-        select = f"SELECT CAST(scope AS STRING) AS text, scope FROM (\n{self.sql.select(stale.query, changes)}\n)"
+        """Their type and their values. Several tables follow the same changes, so answers are kept."""
+        select = f"SELECT CAST(scope AS STRING) AS text, scope FROM (\n{self.sql.stale_scopes(stale)}\n)"
         read = sorted({*stale.since, *(table.name for table in tables_in(stale.query))} & self._known.keys())
         key = (select, *(self.version(self._catalog[name]) for name in read))
         if key not in self._scopes_found:
-            try:
+            with _reading_changes():
                 found = self._run(select)
-            except WorkspaceError as error:
-                if re.match("DELTA_|FAILED_READ_FILE", error.code):
-                    raise ChangesExpired from None
-                raise
             self._scopes_found[key] = found.types[1][1], [row[0] for chunk in found.chunks for row in chunk]
         return self._scopes_found[key]
 
@@ -274,6 +268,16 @@ def _typed(table: Table, rows: pa.Table) -> pa.Table:
     with duck.connect() as connection:
         connection.register("incoming", rows)
         return connection.sql(f"SELECT {duckdb_casts(table.columns)} FROM incoming").to_arrow_table()
+
+
+@contextmanager
+def _reading_changes() -> Iterator[None]:
+    try:
+        yield
+    except WorkspaceError as error:
+        if re.match("DELTA_|FAILED_READ_FILE", error.code):
+            raise ChangesExpired from None
+        raise
 
 
 @contextmanager

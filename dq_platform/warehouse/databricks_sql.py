@@ -6,6 +6,7 @@ from sqlglot import exp
 
 from dq_platform.settings.places import DatabricksLake
 from dq_platform.warehouse.catalog import Catalog
+from dq_platform.warehouse.engine import Stale, changes_of
 from dq_platform.warehouse.header import Column
 from dq_platform.warehouse.parsing import tables_in
 from dq_platform.warehouse.table import LOAD_ID, Table
@@ -41,6 +42,13 @@ class DatabricksSql:
                 reference.set("catalog", exp.to_identifier(self._lake.catalog, quoted=True))
                 reference.set("db", exp.to_identifier(self._lake.schema_name, quoted=True))
         return query.sql("databricks", copy=False, comments=False, pretty=True)
+
+    def stale_scopes(self, stale: Stale) -> str:
+        changes = {
+            changes_of(name): f"table_changes({literal(self.name(name))}, {int(since.partition(':')[2]) + 1})"
+            for name, since in stale.since.items()
+        }
+        return self.select(stale.query, changes)
 
     def create_volume(self) -> str:
         return f"CREATE VOLUME IF NOT EXISTS {self.name(self._lake.volume)}"
