@@ -96,6 +96,12 @@ def test_debug_runs_and_other_categories_are_left_out_without_being_rejected(est
     assert estate.rows("rejected_records") == []
 
 
+def test_a_category_is_known_in_any_letter_case(estate):
+    estate.add(adf.pipeline("r1") | {"category": "pipelineruns"}, adf.pipeline("r2") | {"category": "PIPELINERUNS "})
+
+    assert estate.values("adf_pipeline_runs", "run_id") == ["r1", "r2"]
+
+
 def test_debug_runs_can_be_switched_on_afterwards(estate):
     estate.add(adf.pipeline("r1") | {"category": "SandboxPipelineRuns"})
     estate.refresh("adf_pipeline_runs")

@@ -35,11 +35,11 @@ log_analytics AS (
 either AS (
   SELECT
     *,
-    nullif(coalesce(d.category, a.Category, d.metricName), '') AS category,
+    nullif(lower(trim(coalesce(d.category, a.Category, d.metricName))), '') AS category,
     CASE
-      WHEN endswith(category, 'ActivityRuns') THEN 'Activity'
-      WHEN endswith(category, 'PipelineRuns') THEN 'Pipeline'
-      WHEN endswith(category, 'TriggerRuns') THEN 'Trigger'
+      WHEN endswith(category, 'activityruns') THEN 'Activity'
+      WHEN endswith(category, 'pipelineruns') THEN 'Pipeline'
+      WHEN endswith(category, 'triggerruns') THEN 'Trigger'
     END AS record_kind,
     coalesce(d.resourceId, nullif(a.ResourceId, ''), a._ResourceId) AS resource,
     coalesce(d.activityType, a.ActivityType) AS activity_type,
@@ -156,4 +156,4 @@ SELECT
   clean_error(error_text) AS error_message
 FROM derived
 -- Other categories (metrics, SSIS, Airflow) share the storage account. They are not faults.
-WHERE category IS NULL OR (record_kind IS NOT NULL AND (:include_debug_runs OR NOT startswith(category, 'Sandbox')))
+WHERE category IS NULL OR (record_kind IS NOT NULL AND (:include_debug_runs OR NOT startswith(category, 'sandbox')))
