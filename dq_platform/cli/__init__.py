@@ -2,6 +2,8 @@
 
 import atexit
 import gc
+import io
+import sys
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,9 @@ def main() -> None:
     # The libraries make millions of objects that never become garbage; the default would scan them over and over.
     gc.set_threshold(200_000)
     atexit.register(gc.freeze)
+    # Redirected output would otherwise have the host's code page, which lacks most of what a log may hold.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
 
 for command in (alerts, bi, incidents, cockpit, doctor, rules, sql):

@@ -2,8 +2,10 @@ import json
 
 import pandas as pd
 import pytest
+from click.testing import CliRunner
 
 import dq_platform
+from dq_platform.cli import main
 from dq_platform_tests.support import adf
 
 
@@ -27,6 +29,12 @@ def test_text_from_logs_stays_text_in_a_spreadsheet_and_a_terminal(loaded, comma
 
     assert command("query", "--format", "csv", sql).stdout.splitlines()[1] == "'=cmd|\x1b[2J,-1"
     assert "\x1b" not in command("query", sql).stdout
+
+
+def test_output_is_utf_8_whatever_the_code_page(loaded, estate):
+    arguments = ["query", "--config", str(estate.config), "--format", "csv", "SELECT 'Łódź' AS city"]
+
+    assert CliRunner(charset="cp1252").invoke(main, arguments).stdout_bytes.split()[-1] == "Łódź".encode()
 
 
 def test_tables_and_columns_can_be_looked_up(command):
