@@ -15,10 +15,10 @@ from benchmarks.report import Row
 from dq_platform.demo.scenario import Source
 
 SPARK_PEER = Path(__file__).with_name("spark_peer.py")
-# Totals of dq_platform's tables that the peer must arrive at too, or the two have not done the same work.
-TOTALS: dict[Source, str] = {
-    "adf_logs": "SELECT count(*) AS results, sum(rows_copied) AS total FROM etl_audit",
-    "event_logs": "SELECT count(rows_failed) AS results, sum(rows_failed) AS total FROM dq_expectation_result",
+# The table that the peer builds, and its totals, which the peer must arrive at to have done the same work.
+RESULTS: dict[Source, tuple[str, str]] = {
+    "adf_logs": ("etl_audit", "count(*) AS results, sum(rows_copied) AS total"),
+    "event_logs": ("dq_expectation_result", "count(rows_failed) AS results, sum(rows_failed) AS total"),
 }
 
 
@@ -27,13 +27,16 @@ def against_spark(bench: Bench, source: Source, title: str) -> Iterator[Row]:
     description = estate.describe()
     ours = median_of(bench.repeat, lambda: _run_on_empty_lake(estate))
     yield Row(f"First load of {title}", ours, description)
+    table, sums = RESULTS[source]
+    yield Row("The same run with nothing new", median_of(bench.repeat, lambda: command(estate, "run")))
+    yield from _parts(estate, table)
     if not bench.with_spark:
         return
 
     peer_command = (sys.executable, SPARK_PEER, source, estate.source_folder(source), bench.folder / "spark")
     peer = median_of(bench.repeat, lambda: measure(*peer_command))
     peer_report = json.loads(peer.output.splitlines()[-1])
-    [totals] = json.loads(command(estate, "query", "--format", "json", TOTALS[source]).output)
+    [totals] = json.loads(command(estate, "query", "--format", "json", f"SELECT {sums} FROM {table}").output)
     if totals != peer_report["totals"]:
         raise click.ClickException(f"The results differ: dq-platform has {totals}, and Spark {peer_report['totals']}.")
     work = peer_report["work_seconds"]
@@ -49,6 +52,15 @@ def tenfold(bench: Bench) -> Iterator[Row]:
     estate = Estate.of_one_source(bench.folder / "estate", "adf_logs", seed=bench.seed, records=10 * bench.records)
     description = estate.describe()
     yield Row("First load of ten times as many ADF records", command(estate, "run"), f"{description}; one run")
+
+
+def _parts(estate: Estate, result: str) -> Iterator[Row]:
+    shutil.rmtree(estate.folder / "lake")
+    timed = json.loads(measure(sys.executable, "-m", "benchmarks.parts", estate.settings, result).output)
+    for name, (seconds, processor_seconds) in timed.items():
+        yield Row(
+            f"Without Dagster: {name}", Measurement(seconds, 0, ""), f"{processor_seconds:.1f} s of processor time"
+        )
 
 
 def _run_on_empty_lake(estate: Estate) -> Measurement:

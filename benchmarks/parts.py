@@ -1,11 +1,16 @@
-"""A cycle's work in parts, without Dagster."""
+"""A cycle's work in parts, without Dagster. To time each: `python -m benchmarks.parts SETTINGS RESULT_TABLE`."""
 
-from collections.abc import Collection
+import json
+import sys
+import time
+from collections.abc import Callable, Collection
 from datetime import UTC, datetime
+from pathlib import Path
 
 from dq_platform.alerts.clock import advance_clock
 from dq_platform.alerts.incident import TRAIL
 from dq_platform.alerts.tracking import track_incidents
+from dq_platform.settings import load_settings
 from dq_platform.sources.ingest import ingest
 from dq_platform.sources.tables import TABLES_BY_SOURCE
 from dq_platform.warehouse.catalog import CLOCK
@@ -29,3 +34,30 @@ def update_tables(warehouse: Warehouse, tables: Collection[Table]) -> None:
 
     with warehouse.writing() as builder:
         list(builder.each(tables, update))
+
+
+def main(settings: str, result: str) -> None:
+    """Prints the elapsed and the processor seconds of each part."""
+    with Warehouse(load_settings(Path(settings))) as warehouse, warehouse.writing() as builder:
+        catalog = warehouse.catalog
+        leading = catalog.needed_for([result])
+        parts: dict[str, Callable[[], object]] = {
+            "read, parse and store the records": lambda: load_sources(warehouse),
+            f"`{result}` and the tables that it needs": lambda: update_tables(warehouse, leading),
+            "the other tables": lambda: update_tables(warehouse, catalog.in_order()),
+            "previews and checks": lambda: (
+                list(builder.each(catalog.values(), builder.summarize)),
+                list(builder.each(catalog.checks, builder.check)),
+            ),
+        }
+        print(json.dumps({name: _timed(part) for name, part in parts.items()}))
+
+
+def _timed(work: Callable[[], object]) -> tuple[float, float]:
+    started, used = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - started, time.process_time() - used
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

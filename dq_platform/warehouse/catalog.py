@@ -1,7 +1,7 @@
 """Loads sql/: all its tables and checks, and how they depend on each other."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from graphlib import TopologicalSorter
 
@@ -40,6 +40,14 @@ class Catalog(Mapping[str, Table]):
         """Each table after those that it reads."""
         order = TopologicalSorter({name: table.inputs for name, table in self.items()}).static_order()
         return [self[name] for name in order]
+
+    def needed_for(self, names: Iterable[str]) -> list[Table]:
+        """These tables and all that they read, in order."""
+        needed, tables = set(names), self.in_order()
+        for table in reversed(tables):
+            if table.name in needed:
+                needed.update(table.inputs)
+        return [table for table in tables if table.name in needed]
 
     def downstream_of(self, name: str) -> list[Table]:
         reached = {name}

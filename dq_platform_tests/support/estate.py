@@ -59,9 +59,9 @@ class Estate:
     def refresh(self, *wanted, rebuild=False):
         """Updates these tables and all that they need, or else every table. Returns the sources' readings."""
         with self.warehouse() as warehouse, warehouse.writing() as builder:
-            needed, readings = upstream(warehouse.catalog, wanted or warehouse.catalog), {}
+            needed, readings = warehouse.catalog.needed_for(wanted or warehouse.catalog), {}
             for source, tables in TABLES_BY_SOURCE.items():
-                readings |= ingest(warehouse, source, [table for table in tables if table in needed])
+                readings |= ingest(warehouse, source, [table.name for table in needed if table.name in tables])
 
             def update(table):
                 if table.is_derived:
@@ -71,7 +71,7 @@ class Estate:
                 elif table.name == TRAIL:
                     track_incidents(warehouse, self.now or datetime.now(UTC))
 
-            list(builder.each([table for table in warehouse.catalog.in_order() if table.name in needed], update))
+            list(builder.each(needed, update))
         return readings
 
     def rows(self, table, where="true"):
@@ -102,11 +102,3 @@ class Estate:
 def flattened(items):
     for item in items:
         yield from flattened(item) if isinstance(item, list | tuple) else [item]
-
-
-def upstream(catalog, names):
-    needed = set(names)
-    for table in reversed(catalog.in_order()):
-        if table.name in needed:
-            needed.update(table.inputs)
-    return needed

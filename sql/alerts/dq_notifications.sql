@@ -1,7 +1,7 @@
 -- description: The ledger of messages. A message is stored before it is sent, and tried until it goes through.
 -- grain: one row per message and route
 -- key: notification_id
--- written_with: dq_incidents
+-- written_with: dq_incident_events, dq_incidents
 CREATE TABLE dq_notifications (
   notification_id STRING COMMENT 'The message\'s id, which is the same on every try.',
   created_at TIMESTAMP COMMENT 'When the message was composed.',
