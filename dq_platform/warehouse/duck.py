@@ -14,8 +14,8 @@ import pyarrow as pa
 from dq_platform.errors import WarehouseError, full_disk_explained
 
 MEMORY_MEGABYTES = 1000
-# A few operators cannot spill to disk. They get a little more, and only then whatever the machine has.
-_MORE_MEMORY = ("SET memory_limit = '1300MB'", "RESET memory_limit")
+# The limit holds for a whole database, so one thread at a time may move it.
+_BORROWING = threading.Lock()
 
 T = TypeVar("T")
 
@@ -48,14 +48,25 @@ class Session(threading.local):
     def run(self, work: Callable[[], T]) -> T:
         try:
             with full_disk_explained():
-                for raising in _MORE_MEMORY:
-                    with suppress(duckdb.OutOfMemoryException):
-                        return work()
-                    self.cursor.execute(raising)
-                return work()
+                with suppress(duckdb.OutOfMemoryException):
+                    return work()
+                return self._with_more_memory(work)
         except duckdb.Error as error:
             # What follows the blank line is the translated SQL, which the user did not write.
             raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
+
+    def _with_more_memory(self, work: Callable[[], T]) -> T:
+        """A few operators cannot spill to disk. They get a little more, and only then whatever the machine has."""
+        with _BORROWING:
+            try:
+                self.cursor.execute(f"SET memory_limit = '{MEMORY_MEGABYTES + 300}MB'")
+                with suppress(duckdb.OutOfMemoryException):
+                    return work()
+                self.cursor.execute("RESET memory_limit")
+                return work()
+            finally:
+                with suppress(duckdb.OutOfMemoryException):
+                    self.cursor.execute(f"SET memory_limit = '{MEMORY_MEGABYTES}MB'")
 
     def rows(self, statement: str) -> list[tuple[Any, ...]]:
         return self.run(lambda: self.cursor.execute(statement).fetchall())

@@ -60,7 +60,8 @@ class EmbeddedEngine:
         if stale:
             self._keep_scopes(stale)
         with self._memory_for(query):
-            result = self._session.run(lambda: self._session.cursor.sql(self._scans.sql(query, parameters)))
+            select = self._scans.sql(query, parameters)
+            result = self._session.run(lambda: self._session.cursor.sql(select))
             rows = self._session.run(result.to_arrow_table)
         # DuckDB sums whole numbers in 128 bits, which Arrow calls decimal.
         is_sum = (str(type_) == "HUGEINT" for type_ in result.types)
