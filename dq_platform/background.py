@@ -4,6 +4,7 @@ import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from functools import partial
 from graphlib import TopologicalSorter
 from typing import TypeVar
@@ -43,11 +44,14 @@ def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
 
 
 def as_they_finish(
-    work: Callable[[Task], T], after: Mapping[Task, Iterable[Task]], at_once: int, cancel: Callable[[], None]
+    work: Callable[[Task], T],
+    after: Mapping[Task, Iterable[Task]],
+    at_once: int,
+    cancelling: Callable[[], AbstractContextManager[None]],
 ) -> Generator[T, None, None]:
     """Works on each task once those that it comes after are done, and gives their results before its own.
 
-    An error, or closing it early, calls `cancel` and waits for the tasks that are under way.
+    An error, or closing it early, starts no more, and waits within `cancelling` for the tasks that are under way.
     """
     order, finished = TopologicalSorter(after), queue.SimpleQueue[Future[T]]()
     starting, is_unwanted = threading.RLock(), threading.Event()
@@ -73,6 +77,6 @@ def as_they_finish(
         except BaseException:
             with starting:
                 is_unwanted.set()
-            pool.shutdown(wait=False, cancel_futures=True)
-            cancel()
+            with cancelling():
+                pool.shutdown(cancel_futures=True)
             raise

@@ -1,5 +1,5 @@
 import threading
-from contextlib import closing
+from contextlib import closing, nullcontext
 from itertools import count
 
 import pytest
@@ -37,7 +37,7 @@ def test_tasks_overlap_and_each_waits_for_those_that_it_comes_after():
         return task
 
     after = {"last": ["left", "right"], "left": ["first"], "right": ["first"], "first": []}
-    first, *middle, last = as_they_finish(work, after, at_once=2, cancel=both_running.abort)
+    first, *middle, last = as_they_finish(work, after, at_once=2, cancelling=nullcontext)
 
     assert (first, sorted(middle), last) == ("first", ["left", "right"], "last")
 
@@ -55,6 +55,6 @@ def test_an_error_cancels_the_tasks_under_way_and_starts_no_more():
 
     after = {"slow": [], "broken": [], "after slow": ["slow"], "after broken": ["broken"]}
     with pytest.raises(ValueError, match="broken"):
-        list(as_they_finish(work, after, at_once=2, cancel=is_cancelled.set))
+        list(as_they_finish(work, after, at_once=2, cancelling=lambda: nullcontext(is_cancelled.set())))
 
     assert (sorted(started), ended) == (["broken", "slow"], [True])

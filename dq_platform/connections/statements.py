@@ -8,7 +8,7 @@ import threading
 import time
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
@@ -42,8 +42,16 @@ class Result:
 class Statements:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        # Set from another thread, it cancels the statements that are running and refuses new ones.
-        self.cancelled = threading.Event()
+        self._is_cancelling = threading.Event()
+
+    @contextmanager
+    def cancelling(self) -> Iterator[None]:
+        """Within it, other threads cancel their statements and send no more."""
+        self._is_cancelling.set()
+        try:
+            yield
+        finally:
+            self._is_cancelling.clear()
 
     def run(self, sql: str, parameters: Parameters | None = None) -> Result:
         """Results come inline, since a workspace or a firewall may forbid links, unless they are too large for that."""
@@ -92,7 +100,7 @@ class Statements:
         return answer
 
     def _pause(self, seconds: float) -> None:
-        if self.cancelled.wait(seconds):
+        if self._is_cancelling.wait(seconds):
             raise WorkspaceError("CANCELED", "The statement was cancelled, because its run has ended.")
 
     def _chunks(self, answer: dict[str, Any]) -> Iterator[TextRows]:

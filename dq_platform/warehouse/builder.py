@@ -63,7 +63,7 @@ class Builder:
         after = {
             file: [tables[name] for name in (*file.inputs, file.checked_table) if name in tables] for file in files
         }
-        return as_they_finish(work, after, self._engine.at_once, self._engine.cancel)
+        return as_they_finish(work, after, self._engine.at_once, self._engine.cancelling)
 
     def build_all(self, tables: Collection[Table]) -> None:
         list(self.each(tables, self.build))

@@ -6,7 +6,7 @@ import threading
 import time
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 
 import msgspec
@@ -60,7 +60,6 @@ class DatabricksEngine:
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        self._statements.cancelled.clear()
         # Whoever was handed a Volume needs no grant to create one.
         if not self._volume.exists():
             self._statements.run(self.sql.create_volume())
@@ -173,8 +172,8 @@ class DatabricksEngine:
         # Left by runs that died. The lock shows that no one is using them.
         self._volume.delete_uploads()
 
-    def cancel(self) -> None:
-        self._statements.cancelled.set()
+    def cancelling(self) -> AbstractContextManager[None]:
+        return self._statements.cancelling()
 
     def close(self) -> None:
         pass

@@ -136,8 +136,8 @@ class EmbeddedEngine:
         stored.vacuum(VACUUM_AFTER_HOURS)
         self._scans.forget()
 
-    def cancel(self) -> None:
-        """Nobody is billed for a statement here, so it may end by itself."""
+    def cancelling(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
     def close(self) -> None:
         self._database.close()

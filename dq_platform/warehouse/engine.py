@@ -75,7 +75,7 @@ class Engine(Protocol):
     def tidy(self, table: Table) -> None:
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""
 
-    def cancel(self) -> None:
-        """Gives up the statements of all threads, until the lock is taken again."""
+    def cancelling(self) -> AbstractContextManager[None]:
+        """Within it, all threads give up the statements that someone pays for."""
 
     def close(self) -> None: ...

@@ -2,6 +2,7 @@ import os
 import signal
 import threading
 import traceback
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from decimal import Decimal
 
@@ -125,6 +126,24 @@ def test_an_interrupted_run_cancels_its_statement(server, run, states):
     signal.signal(signal.SIGUSR1, former)
 
     assert [execution.status["state"] for execution in server.warehouse.executions.values()] == ["CANCELED"]
+
+
+def test_another_thread_can_cancel_a_statement_and_later_ones_run_again(server):
+    server.faults.states = ("PENDING",)
+    server.faults.warehouse_started.clear()
+    warehouse = Statements(Workspace(**server.settings))
+    with ThreadPoolExecutor(1) as thread:
+        waiting = thread.submit(warehouse.run, "SELECT n")
+        wait_until(lambda: server.statements)
+        with warehouse.cancelling():
+            assert waiting.exception(10).code == "CANCELED"
+    server.faults.warehouse_started.set()
+
+    assert warehouse.run("SELECT n").rows() == NUMBERS
+    assert [execution.status["state"] for execution in server.warehouse.executions.values()] == [
+        "CANCELED",
+        "SUCCEEDED",
+    ]
 
 
 def test_texts_get_their_types_back(server, run):
