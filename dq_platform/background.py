@@ -3,9 +3,8 @@
 import queue
 import threading
 from collections.abc import Callable, Generator, Iterable, Mapping
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
-from functools import partial
 from graphlib import TopologicalSorter
 from typing import TypeVar
 
@@ -53,30 +52,34 @@ def as_they_finish(
 
     An error, or closing it early, starts no more, and waits within `cancelling` for the tasks that are under way.
     """
-    order, finished = TopologicalSorter(after), queue.SimpleQueue[Future[T]]()
-    starting, is_unwanted = threading.RLock(), threading.Event()
+    order, finished = TopologicalSorter(after), queue.SimpleQueue[tuple[T] | BaseException]()
+    starting, is_unwanted = threading.Lock(), threading.Event()
 
-    def start_ready() -> None:
-        for task in order.get_ready():
-            pool.submit(work, task).add_done_callback(partial(follow, task))
-
-    def follow(task: Task, future: Future[T]) -> None:
-        finished.put(future)
+    def start_ready(*done: Task) -> None:
         with starting:
-            if not (is_unwanted.is_set() or future.exception()):
-                order.done(task)
-                start_ready()
+            order.done(*done)
+            for task in order.get_ready():
+                pool.submit(run, task)
+
+    def run(task: Task) -> None:
+        try:
+            if not is_unwanted.is_set():
+                finished.put((work(task),))
+                start_ready(task)
+        except BaseException as error:
+            is_unwanted.set()
+            finished.put(error)
 
     order.prepare()
     with ThreadPoolExecutor(at_once) as pool:
         try:
-            with starting:
-                start_ready()
+            start_ready()
             for _ in after:
-                yield finished.get().result()
+                if isinstance(entry := finished.get(), BaseException):
+                    raise entry
+                yield entry[0]
         except BaseException:
-            with starting:
-                is_unwanted.set()
+            is_unwanted.set()
             with cancelling():
-                pool.shutdown(cancel_futures=True)
+                pool.shutdown()
             raise

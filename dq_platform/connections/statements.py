@@ -46,12 +46,10 @@ class Statements:
 
     @contextmanager
     def cancelling(self) -> Iterator[None]:
-        """Within it, other threads cancel their statements and send no more."""
+        """Within it, other threads give up their statements. After a second interruption, they still do."""
         self._is_cancelling.set()
-        try:
-            yield
-        finally:
-            self._is_cancelling.clear()
+        yield
+        self._is_cancelling.clear()
 
     def run(self, sql: str, parameters: Parameters | None = None) -> Result:
         """Results come inline, since a workspace or a firewall may forbid links, unless they are too large for that."""

@@ -1,7 +1,7 @@
 """The tables and checks of sql/ as assets. They share one step, since a step costs more than most of them do."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -28,6 +28,8 @@ if TYPE_CHECKING:
 
 STEP = "derive_tables"
 
+Result = dg.MaterializeResult[None] | dg.AssetCheckResult
+
 
 class DeriveConfig(dg.Config):
     rebuild: bool = Field(default=False, description="Recompute the selected tables from all stored rows.")
@@ -52,48 +54,54 @@ def derived_assets(settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
         selected = [table for table in tables if dg.AssetKey(table.name) in context.selected_asset_keys]
         wanted = {(key.asset_key.path[0], key.name) for key in context.selected_asset_check_keys}
         checks = [check for check in catalog.checks if (check.checked_table, check.name) in wanted]
-        with lake.writing(context.log) as (warehouse, builder):
-            step = _Step(warehouse, builder, config, context.log)
-            with closing(builder.each([*selected, *checks], step.work_on)) as results:
-                yield from (result for result in results if result is not None)
-        if step.errors:
-            raise dg.Failure(" ".join(f"{name} could not be built: {why}" for name, why in sorted(step.errors.items())))
+        yield from lake.closed_at_end(_results([*selected, *checks], lake, config, context.log))
         if LEDGER in context.selected_asset_keys:
             ping_heartbeat(lake.settings(), context.log)
 
     return derive
 
 
+def _results(
+    files: list[Table], lake: Lake, config: DeriveConfig, log: dg.DagsterLogManager
+) -> Generator[Result, None, None]:
+    with lake.writing(log) as (warehouse, builder):
+        step = _Step(warehouse, builder, config, log)
+        with closing(builder.each(files, step.work_on)) as results:
+            yield from (result for result in results if result is not None)
+    if step.errors:
+        raise dg.Failure(" ".join(sorted(step.errors)))
+
+
 @dataclass
 class _Step:
-    """A table that fails goes into `errors`, and holds back only what reads it."""
+    """A table or check that cannot run goes into `errors`, and holds back only what reads it."""
 
     warehouse: "Warehouse"
     builder: "Builder"
     config: DeriveConfig
     log: dg.DagsterLogManager
-    errors: dict[str, str] = field(default_factory=dict)
+    errors: list[str] = field(default_factory=list)
     unbuilt: set[str] = field(default_factory=set)
 
-    def work_on(self, file: Table) -> dg.MaterializeResult[None] | dg.AssetCheckResult | None:
+    def work_on(self, file: Table) -> Result | None:
         if self.unbuilt.intersection(file.inputs):
             if not file.checked_table:
                 self.unbuilt.add(file.name)
             return None
-        return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
+        try:
+            return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
+        except WarehouseError as error:
+            self.errors.append(f"{file.name} could not be {'run' if file.checked_table else 'built'}: {error}")
+            # A kind's earlier findings stand, and the other kinds must still alert.
+            if not (file.finding or file.checked_table):
+                self.unbuilt.add(file.name)
+            return None
 
-    def _materialize(self, table: Table) -> dg.MaterializeResult[None] | None:
+    def _materialize(self, table: Table) -> Result:
         progress.debug(f"Updating {table.name}")
         started = time.monotonic()
-        try:
-            facts = self._update(table) | {"seconds": round(time.monotonic() - started, 3)}
-            return materialization(table, self.builder.summarize(table), facts)
-        except WarehouseError as error:
-            self.errors[table.name] = str(error)
-            # A kind's earlier findings stand, and the other kinds must still alert.
-            if not table.finding:
-                self.unbuilt.add(table.name)
-            return None
+        facts = self._update(table) | {"seconds": round(time.monotonic() - started, 3)}
+        return materialization(table, self.builder.summarize(table), facts)
 
     def _update(self, table: Table) -> dict[str, Any]:
         """Returns what there is to report besides the table's size."""

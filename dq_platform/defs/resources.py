@@ -1,12 +1,13 @@
 """The lake as a Dagster resource."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import dagster as dg
+from pydantic import PrivateAttr
 
 from dq_platform.errors import UserError, full_disk_explained
 from dq_platform.settings import Settings, load_settings
@@ -14,6 +15,8 @@ from dq_platform.settings import Settings, load_settings
 if TYPE_CHECKING:
     from dq_platform.warehouse.builder import Builder
     from dq_platform.warehouse.warehouse import Warehouse
+
+T = TypeVar("T")
 
 # Tells this project's runs from others in a shared Dagster instance.
 OWN_RUNS = {"project": "dq_platform"}
@@ -30,6 +33,14 @@ class Lake(dg.ConfigurableResource["Lake"]):
     """The tables of dq_platform. Settings are read on each use, so an edit reaches the next run."""
 
     settings_path: str
+    _at_end: ExitStack = PrivateAttr(default_factory=ExitStack)
+
+    def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
+        self._at_end.close()
+
+    def closed_at_end(self, results: Generator[T, None, None]) -> Iterator[T]:
+        """Interrupted between two results, Dagster leaves a step's generator open, with whatever that has started."""
+        return self._at_end.enter_context(closing(results))
 
     def settings(self) -> Settings:
         return load_settings(Path(self.settings_path))

@@ -91,7 +91,7 @@ class DatabricksSql:
             "    array_repeat(false, CAST(_fresh AS INT)), array_repeat(true, CAST(sign(_stored) AS INT))\n"
             "  )) AS _remove\n"
             f"FROM (\nSELECT {names}, count_if(_is_fresh) AS _fresh, count_if(NOT _is_fresh) AS _stored\n"
-            f"FROM (\nSELECT {_casts(table)}, true AS _is_fresh FROM (\n{select}\n)\n"
+            f"FROM (\nSELECT {_casts(table)}, true AS _is_fresh FROM (\n{select}\n) WHERE {in_scope}\n"
             f"UNION ALL\nSELECT {names}, false FROM {self.name(table.name)} WHERE {in_scope}\n)\n"
             f"GROUP BY {names}\n)\nWHERE _fresh <> _stored\n) AS fresh\n"
             f"ON fresh._remove AND {_same(table.columns)}\n"

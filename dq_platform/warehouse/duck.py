@@ -14,8 +14,6 @@ import pyarrow as pa
 from dq_platform.errors import WarehouseError, full_disk_explained
 
 MEMORY_MEGABYTES = 1000
-# The limit holds for a whole database, so one thread at a time may move it.
-_BORROWING = threading.Lock()
 
 T = TypeVar("T")
 
@@ -38,15 +36,41 @@ def connect() -> duckdb.DuckDBPyConnection:
     return connection
 
 
-class Session(threading.local):
-    """A database as one thread sees it, with temporary tables of its own."""
+class Session:
+    """A database for several threads, each with temporary tables of its own."""
 
-    def __init__(self, database: duckdb.DuckDBPyConnection) -> None:
-        self.cursor = database.cursor()
-        self.cursor.execute("SET enable_progress_bar = false")
+    def __init__(self) -> None:
+        self._database, self._thread = connect(), threading.local()
+        self._busy: set[duckdb.DuckDBPyConnection] = set()
+        self._is_cancelling = False
+        # The memory limit holds for the whole database, so one thread at a time may move it.
+        self._borrowing = threading.Lock()
+
+    @property
+    def cursor(self) -> duckdb.DuckDBPyConnection:
+        if not hasattr(self._thread, "cursor"):
+            self._thread.cursor = self._database.cursor().execute("SET enable_progress_bar = false")
+        cursor: duckdb.DuckDBPyConnection = self._thread.cursor
+        return cursor
+
+    @contextmanager
+    def cancelling(self) -> Iterator[None]:
+        """Within it, other threads give up their statements. After a second interruption, they still do."""
+        self._is_cancelling = True
+        for cursor in list(self._busy):
+            cursor.interrupt()
+        yield
+        self._is_cancelling = False
+
+    def close(self) -> None:
+        if not self._busy:
+            self._database.close()
 
     def run(self, work: Callable[[], T]) -> T:
+        self._busy.add(self.cursor)
         try:
+            if self._is_cancelling:
+                raise WarehouseError("The statement was cancelled, because its run has ended.")
             with full_disk_explained():
                 with suppress(duckdb.OutOfMemoryException):
                     return work()
@@ -54,10 +78,12 @@ class Session(threading.local):
         except duckdb.Error as error:
             # What follows the blank line is the translated SQL, which the user did not write.
             raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
+        finally:
+            self._busy.discard(self.cursor)
 
     def _with_more_memory(self, work: Callable[[], T]) -> T:
         """A few operators cannot spill to disk. They get a little more, and only then whatever the machine has."""
-        with _BORROWING:
+        with self._borrowing:
             try:
                 self.cursor.execute(f"SET memory_limit = '{MEMORY_MEGABYTES + 300}MB'")
                 with suppress(duckdb.OutOfMemoryException):

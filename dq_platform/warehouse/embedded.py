@@ -30,8 +30,7 @@ class EmbeddedEngine:
     at_once = 2
 
     def __init__(self, storage: Storage, catalog: Catalog) -> None:
-        self._storage, self._database = storage, duck.connect()
-        self._session = duck.Session(self._database)
+        self._storage, self._session = storage, duck.Session()
         self._scans = Scans(storage, catalog, self._session)
         self._large_query = threading.Lock()
 
@@ -99,19 +98,19 @@ class EmbeddedEngine:
     def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
         if stale and not self._keep_scopes(stale):
             return
-        in_scope = f'"{table.scope}" IN (SELECT scope FROM {STALE_SCOPES})' if stale else None
+        in_scope = f'"{table.scope}" IN (SELECT scope FROM {STALE_SCOPES})' if stale else "true"
         with self._memory_for(query):
             self._swap(table, self._scans.sql(query, parameters), in_scope)
 
-    def _swap(self, table: Table, select: str, in_scope: str | None = None) -> None:
-        """Makes the result the rows that are in scope. Rewrites only the files that hold a row which differs."""
+    def _swap(self, table: Table, select: str, in_scope: str = "true") -> None:
+        """Replaces the rows in scope by the result's. Rewrites only the files that hold a row which differs."""
         stored, session = self._scans.files(table), self._session
         if not stored.files:
-            stored.commit(select)
+            stored.commit(f"SELECT * FROM ({select}) WHERE {in_scope}")
             return
-        session.keep("fresh", f"SELECT {duckdb_casts(table.columns)} FROM ({select})")
-        files = self._scans.files_with(stored, in_scope) if in_scope else stored.files
-        session.keep("former", f"SELECT * FROM {stored.scan(files, with_file=True)} WHERE {in_scope or 'true'}")
+        files = stored.files if in_scope == "true" else self._scans.files_with(stored, in_scope)
+        session.keep("former", f"SELECT * FROM {stored.scan(files, with_file=True)} WHERE {in_scope}")
+        session.keep("fresh", f"SELECT * FROM (SELECT {duckdb_casts(table.columns)} FROM ({select})) WHERE {in_scope}")
         # Rows go by their hash from here on. One that shares it with a differing row is merely written again.
         row = _row_hash(table)
         differing = difference("(SELECT * EXCLUDE (_file) FROM former)", "fresh")
@@ -120,7 +119,7 @@ class EmbeddedEngine:
         differs = f"{row} IN (SELECT row FROM differing)"
         holding = stored.named(session.rows(f"SELECT DISTINCT _file FROM former WHERE {differs}"))
         touched = {*holding, *_crowd_of_small_files(stored)}
-        kept = f"SELECT * FROM {stored.scan(touched)} WHERE ({in_scope or 'true'} AND {differs}) IS NOT TRUE"
+        kept = f"SELECT * FROM {stored.scan(touched)} WHERE ({in_scope} AND {differs}) IS NOT TRUE"
         new = f"SELECT * FROM fresh WHERE {differs}"
         if sum(stored.files[name].rows for name in touched) <= SMALL_FILE_ROWS:
             stored.commit(f"{kept} UNION ALL BY NAME {new}", removing=touched)
@@ -137,10 +136,10 @@ class EmbeddedEngine:
         self._scans.forget()
 
     def cancelling(self) -> AbstractContextManager[None]:
-        return nullcontext()
+        return self._session.cancelling()
 
     def close(self) -> None:
-        self._database.close()
+        self._session.close()
 
     def _keep_scopes(self, stale: Stale) -> int:
         return self._session.keep(STALE_SCOPES, self._scans.sql(stale.query, {}, stale.since))

@@ -76,6 +76,6 @@ class Engine(Protocol):
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""
 
     def cancelling(self) -> AbstractContextManager[None]:
-        """Within it, all threads give up the statements that someone pays for."""
+        """Within it, all threads give up their statements."""
 
     def close(self) -> None: ...

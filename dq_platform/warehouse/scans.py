@@ -59,8 +59,10 @@ class Scans:
             name = reference.name.lower()
             relation = scan(name, reference.meta.get(NARROWED_BY)) if name in self._catalog else changes.get(name)
             if relation:
+                _name_columns_around(reference)
                 reference.set("alias", reference.args.get("alias") or exp.TableAlias(this=reference.this))
-                reference.set("this", exp.Var(this=relation))
+                # As a subquery, it has none of DuckDB's hidden columns, such as `filename`.
+                reference.set("this", exp.Var(this=f"(FROM {relation})"))
         return to_duckdb(query, parameters, copy=False)
 
     def files_with(self, stored: DeltaFiles, condition: str) -> list[str]:
@@ -91,3 +93,13 @@ def difference(before: str, after: str) -> str:
     """The rows that the two relations do not hold equally often."""
     signed = f"SELECT *, -1 AS _sign FROM {before} UNION ALL BY NAME SELECT *, 1 AS _sign FROM {after}"
     return f"SELECT * EXCLUDE (_sign) FROM ({signed}) GROUP BY ALL HAVING sum(_sign) <> 0"
+
+
+def _name_columns_around(reference: exp.Table) -> None:
+    """DuckDB would name a subquery without an alias after its SQL, which is about to list files."""
+    node: exp.Expr = reference
+    while parent := node.parent:
+        if isinstance(parent, exp.Select) and node.arg_key == "expressions" and not node.alias:
+            name, slot = exp.to_identifier(node.sql("databricks"), quoted=True), node.replace(exp.null())
+            slot.replace(exp.Alias(this=node, alias=name))
+        node = parent

@@ -31,6 +31,13 @@ def test_text_from_logs_stays_text_in_a_spreadsheet_and_a_terminal(loaded, comma
     assert "\x1b" not in command("query", sql).stdout
 
 
+def test_the_files_behind_a_table_show_in_no_column_and_no_header(loaded, command):
+    count = "(SELECT COUNT(*) FROM adf_pipeline_runs)"
+    sql = f"SELECT run_id AS filename, {count} FROM adf_pipeline_runs WHERE filename = 'r2'"
+
+    assert json.loads(command("query", "--format", "json", sql).stdout) == [{"filename": "r2", count: 2}]
+
+
 def test_output_is_utf_8_whatever_the_code_page(loaded, estate):
     arguments = ["query", "--config", str(estate.config), "--format", "csv", "SELECT 'Łódź' AS city"]
 

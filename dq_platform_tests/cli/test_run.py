@@ -1,5 +1,9 @@
+import signal
 import subprocess
 import sys
+import threading
+
+import dagster as dg
 
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.dagster_ui import PROGRAM
@@ -76,3 +80,21 @@ def test_help_imports_no_heavy_library():
     probe = "import sys, dq_platform.cli; print({'dagster', 'duckdb', 'pyarrow', 'pydantic'} & set(sys.modules))"
 
     assert subprocess.check_output([sys.executable, "-c", probe], text=True).strip() == "set()"
+
+
+def test_a_run_that_is_interrupted_while_dagster_stores_an_event_stops_building(estate, command, monkeypatch):
+    store, sent, threads = dg.DagsterInstance.handle_new_event, [], set(threading.enumerate())
+
+    def store_and_interrupt(instance, event, **options):
+        is_due = event.step_key == "derive_tables" and event.asset_materialization and not sent
+        if is_due:
+            sent.append(event)
+            signal.raise_signal(signal.SIGINT)
+        store(instance, event, **options)
+
+    monkeypatch.setattr(dg.DagsterInstance, "handle_new_event", store_and_interrupt)
+    estate.add(adf.pipeline("r1"))
+
+    assert command("run").exit_code == 1
+    assert [thread for thread in set(threading.enumerate()) - threads if "ThreadPool" in thread.name] == []
+    assert estate.values("etl_audit", "run_id") == ["r1"]

@@ -79,3 +79,25 @@ def test_a_broken_kind_keeps_its_incidents_and_the_other_kinds_still_alert(estat
     with estate.warehouse() as warehouse:
         kinds = warehouse.rows("SELECT kind FROM dq_incidents WHERE status = 'Open' ORDER BY kind")
     assert [row["kind"] for row in kinds] == ["failed_early", "run_failed", "too_few_orders"]
+
+
+def test_rows_outside_the_stale_scopes_are_not_stored_again(estate):
+    select = "SELECT run_id FROM adf_pipeline_runs UNION ALL SELECT 'all runs'"
+    write(estate, runs=f"-- scope: run_id\n-- follows: adf_pipeline_runs.run_id\n{select}")
+    for run_id in ("r1", "r2", "r3"):
+        estate.add(adf.pipeline(run_id))
+        estate.refresh("runs")
+
+    assert estate.values("runs", "run_id") == ["all runs", "r1", "r2", "r3"]
+
+
+def test_a_check_that_cannot_run_is_named_and_holds_nothing_back(estate):
+    write(
+        estate, numbered="-- checks: adf_pipeline_runs\nSELECT * FROM adf_pipeline_runs WHERE CAST(run_id AS INT) > 0"
+    )
+    estate.add(adf.pipeline("r1"))
+
+    result = build_definitions(estate.config).resolve_job_def("cycle").execute_in_process(raise_on_error=False)
+
+    assert "numbered could not be run" in result.failure_data_for_node("derive_tables").user_failure_data.description
+    assert dg.AssetKey("dq_alerts") in {event.asset_key for event in result.get_asset_materialization_events()}
