@@ -34,12 +34,9 @@ _ARROW_TYPES: dict[Sort, pa.DataType] = {
 
 def update_star(warehouse: Warehouse, builder: Builder) -> None:
     """Builds what is stale of the star and its inputs, as after an upgrade or a change of settings."""
-    tables = warehouse.catalog.in_order()
-    needed = {table.name for table in Star(warehouse.catalog).exported}
-    for table in reversed(tables):
-        if table.is_derived and table.name in needed:
-            needed.update(table.inputs)
-    builder.build_all([table for table in tables if table.is_derived and table.name in needed])
+    exported = (table.name for table in Star(warehouse.catalog).exported)
+    needed = warehouse.catalog.needed_for(exported, through_state=False)
+    builder.build_all([table for table in needed if table.is_derived])
 
 
 def export_data(warehouse: Warehouse, files: DataFiles) -> list[str]:

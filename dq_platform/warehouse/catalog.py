@@ -41,11 +41,11 @@ class Catalog(Mapping[str, Table]):
         order = TopologicalSorter({name: table.inputs for name, table in self.items()}).static_order()
         return [self[name] for name in order]
 
-    def needed_for(self, names: Iterable[str]) -> list[Table]:
-        """These tables and all that they read, in order."""
+    def needed_for(self, names: Iterable[str], *, through_state: bool = True) -> list[Table]:
+        """These tables and all that they read, in order. `through_state` adds what state tables are written with."""
         needed, tables = set(names), self.in_order()
         for table in reversed(tables):
-            if table.name in needed:
+            if table.name in needed and (through_state or not table.is_state):
                 needed.update(table.inputs)
         return [table for table in tables if table.name in needed]
 
