@@ -49,7 +49,7 @@ def file_sizes(request, monkeypatch):
 
 @pytest.mark.usefixtures("file_sizes")
 @settings(
-    max_examples=10 if "SOAK_KILLS" in os.environ else 1,
+    max_examples=20 if "SOAK_KILLS" in os.environ else 2,
     deadline=None,
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],

@@ -202,3 +202,12 @@ def test_a_change_to_a_large_file_moves_its_latest_day_out_so_that_the_next_chan
 
     assert estate.values("adf_pipeline_runs", "status") == ["Succeeded"] * 7
     assert old in files()
+
+
+def test_a_query_that_cannot_spill_gets_more_memory_and_does_not_fail(estate, monkeypatch):
+    estate.refresh("raw_jobs")
+    monkeypatch.setattr(duck, "MEMORY_MEGABYTES", 10)
+
+    with estate.warehouse() as warehouse:
+        numbers = "SELECT explode(sequence(1, 2000000)) AS n"
+        assert warehouse.rows(f"SELECT size(collect_list(n)) AS n FROM ({numbers})") == [{"n": 2_000_000}]
