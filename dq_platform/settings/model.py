@@ -1,6 +1,7 @@
 """What the settings file may hold, with every default."""
 
 from pathlib import Path
+from typing import Literal
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
@@ -92,6 +93,7 @@ class Settings(Section):
     retention_days: int | None = Field(default=None, ge=35)
     currency: str = "USD"
     include_debug_runs: bool = False
+    error_texts: Literal["cleaned", "codes"] = "cleaned"
     labels: Labels = Labels()
     estate: OneOrMore[EstateEntry] = ()
     workspace_urls: dict[str, WebAddress] = Field(default_factory=dict)

@@ -19,6 +19,7 @@ def sql_parameters(settings: Settings) -> dict[str, Value]:
         "time_zone": settings.time_zone,
         "currency": settings.currency.upper(),
         "include_debug_runs": settings.include_debug_runs,
+        "only_error_codes": settings.error_texts == "codes",
         "exclude_development": settings.bi.exclude_development,
         "development_environments": ", ".join(settings.bi.development_environments).lower(),
         "workspace_urls": json.dumps(settings.workspace_urls),

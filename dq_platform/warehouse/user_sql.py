@@ -48,6 +48,8 @@ class UserTable(Table):
             return self._own_query
         values = {column.name: column.name if column.name in self._given else "NULL" for column in self.columns}
         values |= {name: f"coalesce(CAST({name} AS STRING), '')" for name in ("subject", "evidence")}
+        place = f"CAST({values['workspace_id']} AS STRING)"
+        values["subject_id"] = f"concat_ws('|', {place}, {values['subject']})"
         known = " ".join(f"WHEN '{word.lower()}' THEN '{word}'" for word in ("Low", "Medium", "High", "Critical"))
         values["severity"] = f"CASE lower(CAST({values['severity']} AS STRING)) {known} END"
         shaped = parse_query(f"SELECT {', '.join(f'{value} AS {name}' for name, value in values.items())}")

@@ -21,8 +21,7 @@ from dq_platform.warehouse.functions import inline_functions
 from dq_platform.warehouse.parsing import parse_query, tables_in
 from dq_platform.warehouse.storage import LocalStorage
 from dq_platform.warehouse.table import Table
-
-FORMAT_VERSION = 1
+from dq_platform.warehouse.upgrade import stored_format, upgrade
 
 Row = dict[str, Any]
 
@@ -50,23 +49,16 @@ class Warehouse:
             yield self._builder
             return
         with full_disk_explained(), self.engine.lock(on_wait):
-            if not self.exists():
-                self.remember("format", {"version": FORMAT_VERSION})
             self._builder, self._prepared = Builder(self), set()
             try:
+                upgrade(self)
                 yield self._builder
                 self._builder.save()
             finally:
                 self._builder = None
 
     def exists(self) -> bool:
-        version = self.recall("format").get("version")
-        if version and version > FORMAT_VERSION:
-            raise WarehouseError(
-                f"The lake has format version {version}, and this dq_platform knows only up to {FORMAT_VERSION}. "
-                "Upgrade dq_platform; the lake was left as it is."
-            )
-        return version is not None
+        return stored_format(self) is not None
 
     def recall(self, name: str) -> dict[str, Any]:
         content = self.engine.read_document(f"{name}.json")

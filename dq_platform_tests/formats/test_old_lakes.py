@@ -9,7 +9,7 @@ import pytest
 import yaml
 
 from dq_platform.alerts.delivery import deliver
-from dq_platform.warehouse.warehouse import FORMAT_VERSION
+from dq_platform.warehouse.upgrade import FORMAT_VERSION
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.lakeflow import measured
 from dq_platform_tests.support.receivers import Webhook

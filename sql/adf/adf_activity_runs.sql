@@ -36,6 +36,8 @@ SELECT
   bytes_read,
   bytes_written,
   files_written,
+  files_skipped,
+  coalesce(is_replayed, false) AS is_replayed,
   use_case,
   table_name,
   child_run_id,

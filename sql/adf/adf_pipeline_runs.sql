@@ -6,8 +6,12 @@
 -- columns:
 --   parent_run_id: The run that this one's record names as its caller.
 --   use_case: The run's own label. etl_audit adds mapped and inherited ones.
+--   own_table_name STRING: The table that the run's own label names, whatever its activities say.
 WITH latest AS (
-  SELECT *, run_status(source_status) AS status
+  SELECT
+    *,
+    run_status(source_status) AS status,
+    bool_or(is_future(greatest(started_at, ended_at), loaded_at)) OVER (PARTITION BY factory, run_id) AS is_future
   FROM raw_adf_events
   WHERE record_kind = 'Pipeline'
   QUALIFY row_number() OVER (
@@ -42,12 +46,15 @@ SELECT
   run.parent_run_id,
   run.trigger_name,
   run.trigger_type,
+  run.trigger_run_id,
   coalesce(run.use_case, activities.use_case, annotation(run.annotations, :use_case_key, :use_case_position)) AS use_case,
   coalesce(run.table_name, activities.table_name, annotation(run.annotations, :table_name_key, :table_name_position)) AS table_name,
+  coalesce(run.table_name, annotation(run.annotations, :table_name_key, :table_name_position)) AS own_table_name,
   activities.rows_read,
   activities.rows_copied,
   run.failure_type,
   run.error_message,
-  run.resource_id
+  run.resource_id,
+  run.is_future
 FROM latest AS run
 LEFT JOIN activities ON activities.factory = run.factory AND activities.pipeline_run_id = run.run_id

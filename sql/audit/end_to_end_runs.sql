@@ -5,6 +5,7 @@
 -- follows: etl_audit.root_run_id
 -- columns:
 --   status: Running while any member is open; after that, the root's status.
+--   root_status STRING: The status of the root run alone.
 --   started_at: The first start of any member.
 --   ended_at: The last end of any member; NULL while one is open.
 --   rows_read: The rows that all members read.
@@ -37,7 +38,9 @@ SELECT
   root.use_case,
   root.pipeline_id,
   root.pipeline_name,
+  root.subject_table,
   CASE WHEN trees.is_running THEN 'Running' ELSE root.status END AS status,
+  root.status AS root_status,
   trees.started_at,
   CASE WHEN NOT trees.is_running THEN trees.ended_at END AS ended_at,
   root.run_date,
@@ -54,6 +57,9 @@ SELECT
   root.owner_name,
   root.severity,
   root.rerun_group_id,
+  root.trigger_type,
+  root.validate_only,
+  root.is_future,
   root.run_url,
   root.asset_id,
   root.run_key

@@ -15,6 +15,7 @@ inherited AS (
   SELECT
     run_key,
     min_by(use_case, CASE WHEN use_case IS NOT NULL THEN distance END) AS use_case,
+    min_by(subject_table, CASE WHEN subject_table IS NOT NULL THEN distance END) AS subject_table,
     min_by(asset_id, distance) AS parent_asset_id
   FROM run_ancestors
   GROUP BY run_key
@@ -22,13 +23,16 @@ inherited AS (
 
 runs AS (
   SELECT
-    run.* EXCEPT (factory, use_case),
+    run.* EXCEPT (factory, use_case, subject_table),
     coalesce(run.factory, roots.factory) AS factory,
     coalesce(
       run.use_case,
       inherited.use_case,
       mapped(:use_cases_by_place, coalesce(run.factory, roots.factory), run.workspace_id, NULL, NULL)
     ) AS use_case,
+    -- An update takes no parameters, so it does the same work whoever calls it.
+    CASE WHEN run.run_kind = 'Pipeline update' THEN run.table_name ELSE coalesce(run.subject_table, inherited.subject_table) END
+      AS subject_table,
     coalesce(roots.ancestor_run_id, run.run_id) AS root_run_id,
     coalesce(roots.ancestor_key, run.run_key) AS root_key,
     inherited.parent_asset_id,
@@ -53,6 +57,7 @@ SELECT
   pipeline_id,
   pipeline_name,
   table_name,
+  subject_table,
   status,
   source_status,
   started_at,
@@ -73,6 +78,10 @@ SELECT
   coalesce(mapped(:severities, factory, workspace_id, use_case, pipeline_name),
     mapped(:severities, factory, workspace_id, use_case, root_name)) AS severity,
   rerun_group_id,
+  trigger_type,
+  trigger_run_id,
+  validate_only,
+  is_future,
   error_message,
   run_url,
   asset_id,

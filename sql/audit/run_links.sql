@@ -14,6 +14,8 @@
 --   run_key: The child run's key; NULL while it is missing.
 --   parent_key: The parent's key; NULL while it is missing.
 --   linked_at TIMESTAMP: When the witness started. Of two callers, the first wins.
+--   step_id STRING: The activity run or task run that started the child, where the evidence names it.
+--   table_name: That activity's label.
 WITH databricks_ids AS (
   -- An id in a URL or a trigger may be a job run's or one of its task runs'.
   SELECT workspace_id, job_id, run_id AS id, run_id AS job_run_id, started_at FROM databricks_job_runs AS any_job
@@ -41,18 +43,20 @@ started_by_tasks AS (
 
 claims AS (
   SELECT run_id AS witness_id, 'predecessor' AS evidence, 1 AS precedence, CAST(NULL AS STRING) AS via_id,
-    factory AS place, run_id, factory AS parent_place, parent_run_id, started_at AS linked_at
+    factory AS place, run_id, factory AS parent_place, parent_run_id, started_at AS linked_at,
+    CAST(NULL AS STRING) AS step_id, CAST(NULL AS STRING) AS table_name
   FROM adf_pipeline_runs AS child
   WHERE parent_run_id IS NOT NULL
 
   UNION ALL
-  SELECT pipeline_run_id, 'activity output', 2, NULL, factory, child_run_id, factory, pipeline_run_id, started_at
+  SELECT pipeline_run_id, 'activity output', 2, NULL, factory, child_run_id, factory, pipeline_run_id, started_at,
+    activity_run_id, table_name
   FROM calls
   WHERE activity_type = 'ExecutePipeline'
 
   UNION ALL
   SELECT calls.pipeline_run_id, 'activity output', 2, calls.child_run_id,
-    called.workspace_id, called.job_run_id, calls.factory, calls.pipeline_run_id, calls.started_at
+    called.workspace_id, called.job_run_id, calls.factory, calls.pipeline_run_id, calls.started_at, calls.activity_run_id, calls.table_name
   FROM calls
   LEFT JOIN databricks_ids AS called
     ON called.id = calls.child_run_id AND coalesce(called.job_id = calls.child_job_id, true)
@@ -65,14 +69,16 @@ claims AS (
 
   UNION ALL
   SELECT started.witness_id, 'task run', 1, started.source_task_run_id,
-    started.workspace_id, started.run_id, started.workspace_id, starter.job_run_id, started.started_at
+    started.workspace_id, started.run_id, started.workspace_id, starter.job_run_id, started.started_at,
+    nullif(starter.id, starter.job_run_id), NULL
   FROM started_by_tasks AS started
   LEFT JOIN databricks_ids AS starter ON starter.workspace_id = started.workspace_id AND starter.id = started.source_task_run_id
   WHERE started.source_task_run_id IS NOT NULL
 
   UNION ALL
   SELECT jobs.run_id, 'run name', 3, jobs.adf_id,
-    jobs.workspace_id, jobs.run_id, any_activity.factory, coalesce(any_activity.pipeline_run_id, jobs.adf_id), jobs.started_at
+    jobs.workspace_id, jobs.run_id, any_activity.factory, coalesce(any_activity.pipeline_run_id, jobs.adf_id), jobs.started_at,
+    any_activity.activity_run_id, any_activity.table_name
   FROM jobs
   LEFT JOIN adf_activity_runs AS any_activity ON any_activity.activity_run_id = jobs.adf_id
   WHERE jobs.adf_id IS NOT NULL
@@ -93,6 +99,8 @@ SELECT DISTINCT
   claims.place || '/' || claims.run_id AS run_key,
   claims.parent_run_id,
   parents.place || '/' || parents.run_id AS parent_key,
-  claims.linked_at
+  claims.linked_at,
+  claims.step_id,
+  claims.table_name
 FROM claims
 LEFT JOIN parents ON parents.run_id = claims.parent_run_id AND coalesce(parents.place = claims.parent_place, true)

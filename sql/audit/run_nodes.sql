@@ -6,6 +6,8 @@
 --   dq_flow_result.run_id, run_links.run_id
 -- columns:
 --   use_case: The run's own label, or the one that settings give its name.
+--   subject_table: The table that the run's own label names, or else that of the activity that started it.
+--   parent_step_id STRING: The activity run or task run that started it, where the logs say.
 WITH dropped AS (
   SELECT run_id, sum(rows_dropped) AS rows_dropped FROM dq_flow_result GROUP BY run_id
 ),
@@ -16,7 +18,8 @@ runs AS (
     queue_seconds, rows_read, rows_copied, CAST(NULL AS BIGINT) AS rows_dropped, CAST(NULL AS DECIMAL(28, 8)) AS list_cost,
     rerun_group_id, error_message,
     'https://adf.azure.com/monitoring/pipelineruns/' || run_id || '?factory=' || resource_id AS run_url,
-    asset_id('adf', factory, pipeline_name) AS asset_id, false AS is_continuous, CAST(NULL AS TIMESTAMP) AS first_failed_at
+    asset_id('adf', factory, pipeline_name) AS asset_id, false AS is_continuous, CAST(NULL AS TIMESTAMP) AS first_failed_at,
+    own_table_name, trigger_type, trigger_run_id, false AS validate_only, is_future
   FROM adf_pipeline_runs
 
   UNION ALL
@@ -26,7 +29,8 @@ runs AS (
     run_id, CASE WHEN status = 'Failed' THEN termination_code END,
     named_value(:workspace_urls, workspace_id) || '/jobs/' || job_id || '/runs/' || run_id,
     asset_id('job', workspace_id, CASE WHEN coalesce(run_type, 'JOB_RUN') = 'JOB_RUN' THEN job_id ELSE without_run_suffix(job_name) END),
-    coalesce(trigger_type = 'CONTINUOUS', false), first_failed_at
+    coalesce(trigger_type = 'CONTINUOUS', false), first_failed_at,
+    table_name, trigger_type, NULL, false, is_future
   FROM databricks_job_runs
 
   UNION ALL
@@ -35,15 +39,17 @@ runs AS (
     NULL, NULL, NULL, dropped.rows_dropped, list_cost,
     request_id, error_message,
     named_value(:workspace_urls, workspace_id) || '/pipelines/' || pipeline_id || '/updates/' || updates.run_id,
-    asset_id('pipeline', workspace_id, pipeline_id), is_continuous, NULL
+    asset_id('pipeline', workspace_id, pipeline_id), is_continuous, NULL,
+    table_name, trigger_type, NULL, update_type = 'VALIDATE', is_future
   FROM databricks_pipeline_updates AS updates
   LEFT JOIN dropped ON dropped.run_id = updates.run_id
 ),
 
 parents AS (
-  SELECT run_key, parent_key, parent_run_id
+  SELECT run_key, parent_key, parent_run_id, max(step_id) OVER same_link AS step_id, max(table_name) OVER same_link AS table_name
   FROM run_links
   WHERE parent_key <> run_key
+  WINDOW same_link AS (PARTITION BY run_key, parent_key)
   QUALIFY row_number() OVER (PARTITION BY run_key ORDER BY precedence, linked_at, parent_key) = 1
 ),
 
@@ -60,11 +66,13 @@ SELECT
   run.run_key,
   parents.parent_run_id,
   parents.parent_key,
+  parents.step_id AS parent_step_id,
   run.asset_id,
   run.pipeline_id,
   run.pipeline_name,
   coalesce(run.use_case, mapped(:use_cases_by_name, run.factory, run.workspace_id, NULL, run.pipeline_name)) AS use_case,
   run.table_name,
+  coalesce(run.own_table_name, parents.table_name) AS subject_table,
   run.status,
   run.source_status,
   run.started_at,
@@ -78,6 +86,10 @@ SELECT
   run.list_cost,
   run.rerun_group_id,
   run.error_message,
-  run.run_url
+  run.run_url,
+  run.trigger_type,
+  run.trigger_run_id,
+  run.validate_only,
+  run.is_future
 FROM keyed AS run
 LEFT JOIN parents ON parents.run_key = run.run_key

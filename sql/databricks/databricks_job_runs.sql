@@ -24,6 +24,7 @@ runs AS (
     max(source_task_run_id) AS source_task_run_id,
     min(period_start_time) AS started_at,
     max(period_end_time) AS last_seen_at,
+    bool_or(is_future(period_end_time, loaded_at)) AS is_future,
     -- A repair reuses the run's id, so a run that has ended can open again.
     max(CASE WHEN is_latest THEN result_state END) AS result_state,
     max(CASE WHEN is_latest THEN termination_code END) AS termination_code,
@@ -58,7 +59,8 @@ SELECT
   runs.run_type,
   runs.trigger_type,
   runs.source_task_run_id,
-  coalesce(jobs.is_deleted, false) AS is_job_deleted
+  coalesce(jobs.is_deleted, false) AS is_job_deleted,
+  runs.is_future
 FROM runs
 LEFT JOIN databricks_run_costs AS costs ON costs.workspace_id = runs.workspace_id AND costs.run_id = runs.run_id
 LEFT JOIN jobs ON jobs.workspace_id = runs.workspace_id AND jobs.job_id = runs.job_id

@@ -17,6 +17,7 @@ WITH timeline AS (
     max(trigger_type) AS trigger_type,
     max(source_task_run_id) AS source_task_run_id,
     min(period_start_time) AS started_at,
+    bool_or(is_future(period_end_time, loaded_at)) AS is_future,
     -- An update is never repaired, so at most one of its slices has a state.
     max(result_state) AS result_state,
     max(CASE WHEN result_state IS NOT NULL THEN period_end_time END) AS ended_at
@@ -41,7 +42,8 @@ updates AS (
     coalesce(timeline.trigger_type, logged.cause) AS trigger_type,
     timeline.source_task_run_id,
     coalesce(logged.is_continuous, false) AS is_continuous,
-    logged.error_message
+    logged.error_message,
+    coalesce(timeline.is_future, logged.is_future) AS is_future
   FROM timeline
   FULL JOIN dq_update_result AS logged ON logged.run_id = timeline.run_id
 )
@@ -63,7 +65,8 @@ SELECT
   updates.trigger_type,
   updates.source_task_run_id,
   updates.is_continuous,
-  updates.error_message
+  updates.error_message,
+  updates.is_future
 FROM updates
 LEFT JOIN databricks_run_costs AS costs ON costs.workspace_id = updates.workspace_id AND costs.run_id = updates.run_id
 LEFT JOIN raw_pipelines AS pipelines

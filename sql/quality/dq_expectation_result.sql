@@ -15,6 +15,7 @@ WITH candidates AS (
     flow.execution_status,
     flow.executed_at,
     flow.rows_written,
+    flow.is_future,
     flow.violation_dataset = counts.dataset_name AND flow.violated_expectations IS NULL AS has_nameless_violation,
     counts.*,
     counts.rows_passed + counts.rows_failed AS rows_tested,
@@ -112,5 +113,6 @@ SELECT
   data_product,
   owner_name,
   severity,
-  environment
+  environment,
+  is_future
 FROM judged

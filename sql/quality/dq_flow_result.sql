@@ -36,7 +36,8 @@ counts AS (
 ),
 
 spans AS (
-  SELECT update_id, flow_name, window_start, min(event_time) AS first_event_at, max(event_time) AS last_event_at
+  SELECT update_id, flow_name, window_start, min(event_time) AS first_event_at, max(event_time) AS last_event_at,
+    bool_or(is_future(event_time, loaded_at)) AS is_future
   FROM events
   GROUP BY update_id, flow_name, window_start
 ),
@@ -67,6 +68,7 @@ flows AS (
     spans.window_start,
     spans.first_event_at,
     spans.last_event_at,
+    spans.is_future,
     definitions.defined_at,
     statuses.event_id,
     statuses.event_time AS status_at,
@@ -85,6 +87,7 @@ judged AS (
     updates.pipeline_id,
     updates.pipeline_name,
     updates.is_continuous,
+    updates.is_future AS is_update_future,
     coalesce(target.dataset_name, qualified_name(flows.logged_dataset, updates.catalog_name, updates.schema_name)) AS dataset_name,
     CASE
       WHEN flows.source_status = 'COMPLETED' THEN 'Completed'
@@ -149,6 +152,7 @@ SELECT
   violations.dataset_name AS violation_dataset,
   violations.violated_expectations,
   flow.event_id AS source_event_id,
+  coalesce(flow.is_future, flow.is_update_future) AS is_future,
   coalesce(violations.error_message, flow.error_message) AS error_message
 FROM judged AS flow
 LEFT JOIN counts ON counts.update_id = flow.run_id AND counts.flow_name = flow.flow_name AND counts.window_start <=> flow.window_start

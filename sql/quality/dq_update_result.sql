@@ -24,6 +24,7 @@ WITH updates AS (
     max(schema_name) AS schema_name,
     min(event_time) AS started_at,
     max(event_time) AS last_event_at,
+    bool_or(event_type IN ('create_update', 'update_progress') AND is_future(event_time, loaded_at)) AS is_future,
     max(CASE WHEN is_violation THEN error_message END) AS violation_message
   FROM raw_pipeline_events
   GROUP BY update_id
@@ -64,6 +65,7 @@ SELECT
   updates.full_refresh,
   updates.is_continuous,
   updates.is_development,
+  updates.is_future,
   updates.cause,
   updates.catalog_name,
   updates.schema_name,

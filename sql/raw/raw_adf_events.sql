@@ -14,7 +14,7 @@ WITH diagnostic AS (
     time STRING, resourceId STRING, category STRING, metricName STRING, operationName STRING, status STRING,
     start STRING, `end` STRING, failureType STRING, runId STRING, groupId STRING, pipelineName STRING,
     pipelineRunId STRING, activityRunId STRING, activityName STRING, activityType STRING, activityRetryCount INT,
-    triggerId STRING, triggerName STRING, triggerType STRING,
+    recoveryStatus STRING, triggerId STRING, triggerName STRING, triggerType STRING,
     properties STRUCT<
       Output STRING, Error STRING, Message STRING, Annotations STRING, Predecessors STRING,
       Parameters STRING, SystemParameters STRING, UserProperties STRING>') AS d
@@ -61,7 +61,8 @@ nested AS (
   SELECT
     *,
     CASE WHEN activity_type = 'Copy' THEN from_json(output_text, '
-      rowsRead BIGINT, rowsCopied BIGINT, rowsSkipped BIGINT, dataRead BIGINT, dataWritten BIGINT, filesWritten BIGINT')
+      rowsRead BIGINT, rowsCopied BIGINT, rowsSkipped BIGINT, dataRead BIGINT, dataWritten BIGINT,
+      filesWritten BIGINT, filesSkipped BIGINT')
     END AS copied,
     CASE WHEN activity_type IN ('ExecuteDataFlow', 'ExecuteWranglingDataflow') THEN map_values(from_json(output_text, '
       runStatus STRUCT<metrics MAP<STRING, STRUCT<rowsWritten BIGINT, sources MAP<STRING, STRUCT<rowsRead BIGINT>>>>>'
@@ -74,7 +75,7 @@ nested AS (
     END AS failure,
     try_element_at(from_json(
       nullif(coalesce(d.properties.Predecessors, a.Predecessors), ''),
-      'ARRAY<STRUCT<Name STRING, InvokedByType STRING, PipelineRunId STRING>>'
+      'ARRAY<STRUCT<Id STRING, Name STRING, InvokedByType STRING, PipelineRunId STRING>>'
     ), 1) AS predecessor,
     try_cast(from_json(
       nullif(coalesce(d.properties.SystemParameters, a.SystemParameters), ''), 'ExecutionStart STRING'
@@ -153,7 +154,10 @@ SELECT
   nullif(regexp_extract(run_page, '(?://adb-|[?&]o=)(\\d+)', 1), '') AS child_workspace_id,
   nullif(coalesce(d.failureType, a.FailureType), '') AS failure_type,
   nullif(coalesce(failure.errorCode, a.ErrorCode), '') AS error_code,
-  clean_error(error_text) AS error_message
+  clean_error(error_text, :only_error_codes) AS error_message,
+  copied.filesSkipped AS files_skipped,
+  lower(d.recoveryStatus) = 'skip' AS is_replayed,
+  CASE WHEN endswith(predecessor.InvokedByType, 'Trigger') THEN nullif(predecessor.Id, '') END AS trigger_run_id
 FROM derived
 -- Other categories (metrics, SSIS, Airflow) share the storage account. They are not faults.
 WHERE category IS NULL OR (record_kind IS NOT NULL AND (:include_debug_runs OR NOT startswith(category, 'sandbox')))

@@ -134,6 +134,6 @@ SELECT
   nullif(regexp_extract(
     violation, '(?m)Violated expectations?: *\'?(.*?)\'?\\.?[ \\r]*(?:Input data:|Output record:|$)', 1
   ), '') AS violated_expectations,
-  clean_error(coalesce(violation, try_element_at(error_texts, 1))) AS error_message
+  clean_error(coalesce(violation, try_element_at(error_texts, 1)), :only_error_codes) AS error_message
 FROM derived
 WHERE problem IS NOT NULL OR (update_id IS NOT NULL AND coalesce(origin.flow_name, '') NOT LIKE 'pipelines.flowTimeMetrics.%')
