@@ -8,7 +8,11 @@
 --   logged_at TIMESTAMP: When ADF wrote the record.
 --   annotations ARRAY<STRING>: The pipeline's annotations.
 --   use_case: The parameter or user property that settings name as the use case.
---   table_name: The parameter or user property that settings name as the table.
+--   table_name: The parameter or user property that settings name as the table. Without that setting, the one named
+--     table_name, TableName or table.
+--   child_run_id: The pipeline run, job run, task run or update that the activity started.
+--   child_job_id: The job that the activity started, where its record names it.
+--   child_workspace_id: The workspace in the activity's run URL, or in the address that a Web activity called.
 WITH diagnostic AS (
   SELECT *, from_json(record, '
     time STRING, resourceId STRING, category STRING, metricName STRING, operationName STRING, status STRING,
@@ -27,7 +31,7 @@ log_analytics AS (
     Start STRING, `End` STRING, FailureType STRING, RunId STRING, PipelineName STRING,
     PipelineRunId STRING, ActivityRunId STRING, ActivityName STRING, ActivityType STRING,
     TriggerId STRING, TriggerName STRING, TriggerType STRING,
-    Output STRING, Error STRING, ErrorCode STRING, ErrorMessage STRING, Annotations STRING, Predecessors STRING,
+    Input STRING, Output STRING, Error STRING, ErrorCode STRING, ErrorMessage STRING, Annotations STRING, Predecessors STRING,
     Parameters STRING, SystemParameters STRING, UserProperties STRING') END AS a
   FROM diagnostic
 ),
@@ -70,6 +74,10 @@ nested AS (
     CASE WHEN activity_type = 'ExecutePipeline' OR startswith(activity_type, 'Databricks') THEN
       from_json(output_text, 'pipelineRunId STRING, runPageUrl STRING, runId STRING')
     END AS called,
+    CASE WHEN activity_type = 'WebActivity' THEN from_json(output_text, 'update_id STRING, run_id STRING') END AS answer,
+    CASE WHEN activity_type = 'WebActivity' THEN
+      from_json(coalesce(get_json_object(record, '$.properties.Input'), a.Input), 'url STRING, method STRING, body STRING')
+    END AS request,
     CASE WHEN logged_status NOT IN ('Succeeded', 'InProgress') THEN
       from_json(nullif(coalesce(d.properties.Error, a.Error), ''), 'errorCode STRING, message STRING')
     END AS failure,
@@ -91,6 +99,11 @@ derived AS (
     CASE WHEN startswith(activity_type, 'Databricks') THEN
       coalesce(nullif(called.runPageUrl, ''), regexp_extract(error_text, 'https://\\S+[#/]jobs?/\\d+/runs?/\\S+', 0))
     END AS run_page,
+    -- Only the call that starts a run: the answer to a poll names the run too.
+    CASE WHEN upper(request.method) = 'POST'
+      AND trim(request.url) RLIKE '(?i)/api/[0-9.]+/(pipelines/[^/?]+/updates|jobs/run-now|jobs/runs/submit)/?(\\?|$)'
+      THEN nullif(coalesce(answer.update_id, answer.run_id), '')
+    END AS requested_run_id,
     array_compact(transform(sinks, sink -> sink.rowsWritten)) AS sink_rows,
     filter(flatten(array_compact(transform(sinks, sink -> map_entries(sink.sources)))), s -> s.value.rowsRead >= 0) AS sources,
     nullif(CASE record_kind
@@ -133,8 +146,12 @@ SELECT
   CASE WHEN record_kind = 'Pipeline' THEN
     from_json(nullif(coalesce(d.properties.Annotations, a.Annotations), ''), 'ARRAY<STRING>')
   END AS annotations,
-  coalesce(named_value(parameters, :use_case_parameter), named_value(user_properties, :use_case_user_property)) AS use_case,
-  coalesce(named_value(parameters, :table_name_parameter), named_value(user_properties, :table_name_user_property)) AS table_name,
+  coalesce(label_value(parameters, :use_case_parameter), label_value(user_properties, :use_case_user_property)) AS use_case,
+  CASE
+    WHEN :table_name_parameter = '' AND :table_name_user_property = '' AND :table_name_position = 0 AND :table_name_key = 'table_name'
+      THEN coalesce(usual_table_label(parameters), usual_table_label(user_properties))
+    ELSE coalesce(label_value(parameters, :table_name_parameter), label_value(user_properties, :table_name_user_property))
+  END AS table_name,
   activity_run_id,
   coalesce(d.activityName, a.ActivityName) AS activity_name,
   activity_type,
@@ -149,9 +166,14 @@ SELECT
   copied.dataRead AS bytes_read,
   copied.dataWritten AS bytes_written,
   copied.filesWritten AS files_written,
-  coalesce(called.pipelineRunId, nullif(regexp_extract(run_page, '/runs?/(\\d+)', 1), ''), called.runId) AS child_run_id,
-  nullif(regexp_extract(run_page, '[#/]jobs?/(\\d+)', 1), '') AS child_job_id,
-  nullif(regexp_extract(run_page, '(?://adb-|[?&]o=)(\\d+)', 1), '') AS child_workspace_id,
+  coalesce(called.pipelineRunId, nullif(regexp_extract(run_page, '/runs?/(\\d+)', 1), ''), called.runId, requested_run_id) AS child_run_id,
+  nullif(CASE
+    WHEN requested_run_id = answer.run_id THEN regexp_extract(get_json_object(request.body, '$.job_id'), '^\\d+$', 0)
+    ELSE regexp_extract(run_page, '[#/]jobs?/(\\d+)', 1)
+  END, '') AS child_job_id,
+  nullif(regexp_extract(
+    CASE WHEN requested_run_id IS NULL THEN run_page ELSE request.url END, '(?://adb-|[?&]o=)(\\d+)', 1
+  ), '') AS child_workspace_id,
   nullif(coalesce(d.failureType, a.FailureType), '') AS failure_type,
   nullif(coalesce(failure.errorCode, a.ErrorCode), '') AS error_code,
   clean_error(error_text, :only_error_codes) AS error_message,

@@ -1,8 +1,10 @@
 -- description: Snapshots of system.lakeflow.pipelines: each pipeline's name and labels over time.
 -- grain: one row per version of a pipeline; rows may repeat
+-- columns:
+--   is_continuous: Whether the pipeline's settings say that it runs continuously; NULL where they were not read.
 WITH parsed AS (
   SELECT *, from_json(record, '
-    workspace_id STRING, pipeline_id STRING, name STRING, tags STRING, change_time STRING, delete_time STRING') AS r
+    workspace_id STRING, pipeline_id STRING, name STRING, tags STRING, settings STRING, change_time STRING, delete_time STRING') AS r
   FROM records
 )
 
@@ -21,5 +23,6 @@ SELECT
   named_value(r.tags, :use_case_key) AS use_case,
   named_value(r.tags, :table_name_key) AS table_name,
   try_cast(r.change_time AS TIMESTAMP) AS change_time,
-  try_cast(r.delete_time AS TIMESTAMP) AS delete_time
+  try_cast(r.delete_time AS TIMESTAMP) AS delete_time,
+  try_cast(get_json_object(r.settings, '$.continuous') AS BOOLEAN) AS is_continuous
 FROM parsed
