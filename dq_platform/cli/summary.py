@@ -44,15 +44,7 @@ def print_summary(result: dg.ExecuteInProcessResult, settings: Settings, seconds
     for message in dict.fromkeys(check.description for check in failed if check.check_name == SOURCE_CHECK):
         _problem("Source", str(message))
     for check in (check for check in failed if check.check_name != SOURCE_CHECK):
-        table, count = check.asset_key.path[-1], check.metadata["count"].value
-        if table == "rejected_records":
-            click.secho(f"Records that could not be read: {count:,}. See the table rejected_records.", fg="yellow")
-        elif check.severity == dg.AssetCheckSeverity.WARN:
-            click.secho(
-                printable(check.description or f"{check.check_name} warns of {count:,} rows in {table}."), fg="yellow"
-            )
-        else:
-            _problem("Check", f"{check.check_name} fails on {table}, for {count:,} rows.")
+        _print_failed_check(check)
     passed = (
         check for check in result.get_asset_check_evaluations() if check.passed and check.metadata.get("has_note")
     )
@@ -65,6 +57,20 @@ def print_summary(result: dg.ExecuteInProcessResult, settings: Settings, seconds
     if not result.success:
         return 1
     return SOURCE_IS_DOWN if any(check.check_name == SOURCE_CHECK for check in failed) else 0
+
+
+def _print_failed_check(check: dg.AssetCheckEvaluation) -> None:
+    table, count = check.asset_key.path[-1], check.metadata["count"].value
+    entry = check.metadata.get("messages")
+    messages = entry.value if entry and isinstance(entry.value, list) else []
+    if check.check_name == "no_record_was_rejected":
+        click.secho(f"Records that could not be read: {count:,}. See the table rejected_records.", fg="yellow")
+    elif check.severity == dg.AssetCheckSeverity.WARN:
+        for message in messages or [check.description or f"{check.check_name} warns of {count:,} rows in {table}."]:
+            click.secho(printable(message), fg="yellow")
+    else:
+        for message in messages or [f"{check.check_name} fails on {table}, for {count:,} rows."]:
+            _problem("Check", message)
 
 
 def _problem(kind: str, message: str) -> None:

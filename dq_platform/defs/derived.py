@@ -20,6 +20,7 @@ from dq_platform.errors import WarehouseError
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
 from dq_platform.warehouse.catalog import CLOCK, Catalog
+from dq_platform.warehouse.rendering import escape_markdown
 from dq_platform.warehouse.table import Table
 
 if TYPE_CHECKING:
@@ -119,11 +120,21 @@ class _Step:
 
 
 def _check_result(builder: "Builder", check: Table) -> dg.AssetCheckResult:
+    from dq_platform.warehouse.builder import PREVIEW_ROWS
+
     verdict = builder.check(check)
+    metadata: dict[str, Any] = {"count": verdict.faults}
+    if verdict.faults:
+        metadata["first"] = dg.MetadataValue.md(verdict.sample)
+    if messages := verdict.messages:
+        if verdict.faults > PREVIEW_ROWS:
+            messages = [*messages, f"And {verdict.faults - PREVIEW_ROWS:,} more."]
+        metadata["messages"] = dg.MetadataValue.json(messages)
     return dg.AssetCheckResult(
         asset_key=check.checked_table,
         check_name=check.name,
         passed=not verdict.faults,
         severity=dg.AssetCheckSeverity[check.header.get("severity", "error").strip().upper()],
-        metadata={"count": verdict.faults} | ({"first": dg.MetadataValue.md(verdict.sample)} if verdict.faults else {}),
+        description=escape_markdown(" ".join(messages)) or None,
+        metadata=metadata,
     )

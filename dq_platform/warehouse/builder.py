@@ -46,6 +46,8 @@ class Verdict:
 
     faults: int
     sample: str
+    # The first values of its column `message`, if it has one.
+    messages: list[str]
 
 
 class Builder:
@@ -89,8 +91,9 @@ class Builder:
             found = self._compute(check, {} if record.get("faults") else record, self._first_faults)
             faults = found["_faults"][0].as_py() if found.num_rows else 0
             record = self._consumed(check) | {"faults": faults, "sample": as_markdown(found.drop_columns("_faults"))}
+            record["messages"] = _messages(found)
             self._record(name, record)
-        return Verdict(record["faults"], record["sample"])
+        return Verdict(record["faults"], record["sample"], record.get("messages", []))
 
     def summarize(self, table: Table) -> Summary:
         """The table's size and newest rows. `rows_added` counts from the summary before."""
@@ -158,3 +161,8 @@ class Builder:
             self._records[name], self._is_saved = record, False
             if time.monotonic() - self._saved_at > SAVE_SECONDS:
                 self.save()
+
+
+def _messages(faults: "pa.Table") -> list[str]:
+    columns = (faults[name] for name in faults.column_names if name.lower() == "message")
+    return sorted({str(value) for column in columns for value in column.to_pylist() if value})

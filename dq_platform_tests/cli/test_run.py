@@ -15,15 +15,19 @@ def stored(estate, sql):
         return [tuple(row.values()) for row in warehouse.rows(sql)]
 
 
-def test_a_run_exits_0_whatever_the_data_says_and_tells_what_is_new(estate, command):
+def test_a_run_exits_0_whatever_the_data_says_and_tells_what_is_new_and_what_a_check_says(estate, command):
     estate.add(adf.pipeline("r1", "Failed"))
     estate.append("adf/PT1H.json", "{broken\n")
+    check = "SELECT pipeline_name || ' has no_owner.' AS message FROM etl_audit"
+    estate.append("mine/owned.sql", f"-- checks: etl_audit\n-- severity: warn\n{check}")
+    estate.configure(custom_sql="mine")
 
     done = command("run")
 
     assert done.exit_code == 0
     assert "New: 1 ADF pipeline run" in done.output
     assert "could not be read: 1" in done.output
+    assert "load has no_owner." in done.output.splitlines()
 
 
 def test_a_source_that_is_down_and_a_broken_registry_exit_3_after_the_rest_has_run(estate, command):
