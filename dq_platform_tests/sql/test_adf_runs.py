@@ -1,5 +1,6 @@
 import json
 
+from dq_platform_tests.sql.records import as_log_analytics
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import moment, stamp
 
@@ -135,3 +136,57 @@ def test_settings_can_name_a_position_a_parameter_or_a_user_property(estate):
     estate.configure(labels={"use_case": {"annotation_position": 2}, "table_name": table_name})
 
     assert estate.values("adf_pipeline_runs", "use_case table_name") == [("hr", "staff"), (None, "pay")]
+
+
+def test_an_attempt_in_both_log_formats_is_one_attempt(estate):
+    def attempts(activity_id):
+        failed = adf.copy(activity_id, "r1", 40, "Failed", start=1.005, end=2)
+        return failed, adf.copy(activity_id, "r1", 100, retry=1, start=3.005, end=4)
+
+    (failed, retried), (lost, second), (first, late) = attempts("a1"), attempts("a2"), attempts("a3")
+    estate.add(adf.pipeline("r1"), failed, retried, second, first)
+    estate.add(list(map(as_log_analytics, [failed, retried, lost, second, first, late])))
+
+    assert estate.values("adf_pipeline_runs", "rows_copied") == [300]
+    assert set(estate.values("adf_activity_runs", "activity_run_id retry_count status")) == {
+        ("a1", 0, "Failed"),
+        ("a1", 1, "Succeeded"),
+        ("a2", None, "Failed"),
+        ("a2", 1, "Succeeded"),
+        ("a3", 0, "Succeeded"),
+    }
+
+
+def test_a_later_record_that_leaves_a_label_out_does_not_blank_it(estate):
+    estate.configure(labels={"table_name": {"parameter": "T", "user_property": "T"}})
+    caller = {"Id": "t1", "Name": "hourly", "InvokedByType": "TumblingWindowTrigger", "PipelineRunId": "top"}
+    labels = {"Annotations": ["use_case:sales"], "Parameters": {"T": "orders"}, "Predecessors": [caller]}
+    estate.add(
+        adf.pipeline("r1", "InProgress", group="first", **labels),
+        adf.pipeline("r1", Parameters={"T": ""}, Predecessors=[{"Name": ""}]) | {"groupId": ""},
+        adf.activity("a1", "r1", "InProgress", UserProperties={"T": "items"}),
+        adf.activity("a1", "r1", UserProperties={}),
+        adf.trigger("t1", "Running") | {"groupId": "t0"},
+        adf.trigger("t1", logged=1) | {"triggerName": ""},
+    )
+
+    columns = "status use_case table_name rerun_group_id parent_run_id trigger_name trigger_type trigger_run_id"
+    assert estate.values("adf_pipeline_runs", columns) == [
+        ("Succeeded", "sales", "orders", "first", "top", "hourly", "TumblingWindowTrigger", "t1")
+    ]
+    assert estate.values("adf_activity_runs", "status table_name") == [("Succeeded", "items")]
+    assert estate.values("adf_trigger_runs", "trigger_name rerun_group_id") == [("nightly", "t0")]
+
+    estate.configure(labels={"table_name": {"parameter": "Other"}})
+    assert estate.values("adf_pipeline_runs", "table_name") == [None]
+
+
+def test_what_a_rerun_only_replays_moved_no_rows_and_started_no_run(estate):
+    output = {"rowsCopied": 9, "rowsSkipped": 1}
+    replayed = [adf.activity("a1", "r2", output=output), adf.notebook("a2", "r2", "7")]
+    estate.add(adf.pipeline("r2", group="r1"), [record | {"recoveryStatus": "Skip"} for record in replayed])
+    estate.add([as_log_analytics(record) | {"TimeGenerated": stamp(7)} for record in replayed])
+    estate.add(adf.copy("a3", "r2", 5) | {"recoveryStatus": "Run"})
+
+    assert estate.values("adf_pipeline_runs", "rows_copied") == [5]
+    assert estate.values("adf_activity_runs", "rows_skipped child_run_id", "is_replayed") == [(None, None)] * 2

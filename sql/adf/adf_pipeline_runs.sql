@@ -8,16 +8,46 @@
 --   use_case: The run's own label. etl_audit adds mapped and inherited ones.
 --   own_table_name STRING: The table that the run's own label names, whatever its activities say.
 WITH latest AS (
-  SELECT
-    *,
-    run_status(source_status) AS status,
-    bool_or(is_future(greatest(started_at, ended_at), loaded_at)) OVER (PARTITION BY factory, run_id) AS is_future
+  SELECT *, run_status(source_status) AS status
   FROM raw_adf_events
   WHERE record_kind = 'Pipeline'
   QUALIFY row_number() OVER (
     PARTITION BY factory, run_id
     ORDER BY progress(run_status(source_status), logged_at) DESC, rerun_group_id DESC, source_status, loaded_at DESC
   ) = 1
+),
+
+readings AS (
+  SELECT
+    *,
+    progress(run_status(source_status), logged_at) AS recency,
+    annotation(annotations, :use_case_key, :use_case_position) AS annotated_use_case,
+    annotation(annotations, :table_name_key, :table_name_position) AS annotated_table_name,
+    -- A record is read again when settings name other parameters, and then only its newest reading holds.
+    loaded_at = max(loaded_at) OVER (PARTITION BY factory, run_id, logged_at, source_status, rerun_group_id) AS is_newest
+  FROM raw_adf_events
+  WHERE record_kind = 'Pipeline'
+),
+
+known AS (
+  -- The latest value that any record gave, since a later record may leave it out.
+  SELECT
+    factory,
+    run_id,
+    max_by(use_case, CASE WHEN use_case <> '' AND is_newest THEN recency END) AS use_case,
+    max_by(table_name, CASE WHEN table_name <> '' AND is_newest THEN recency END) AS table_name,
+    max_by(annotated_use_case, CASE WHEN annotated_use_case <> '' THEN recency END) AS annotated_use_case,
+    max_by(annotated_table_name, CASE WHEN annotated_table_name <> '' THEN recency END) AS annotated_table_name,
+    max_by(pipeline_name, CASE WHEN pipeline_name <> '' THEN recency END) AS pipeline_name,
+    max_by(rerun_group_id, CASE WHEN rerun_group_id <> '' THEN recency END) AS rerun_group_id,
+    max_by(parent_run_id, CASE WHEN parent_run_id <> '' THEN recency END) AS parent_run_id,
+    max_by(trigger_name, CASE WHEN trigger_name <> '' THEN recency END) AS trigger_name,
+    max_by(trigger_type, CASE WHEN trigger_type <> '' THEN recency END) AS trigger_type,
+    max_by(trigger_run_id, CASE WHEN trigger_run_id <> '' THEN recency END) AS trigger_run_id,
+    max_by(execution_started_at, CASE WHEN execution_started_at IS NOT NULL THEN recency END) AS execution_started_at,
+    bool_or(is_future(greatest(started_at, ended_at), loaded_at)) AS is_future
+  FROM readings
+  GROUP BY factory, run_id
 ),
 
 activities AS (
@@ -36,25 +66,26 @@ activities AS (
 SELECT
   run.factory,
   run.run_id,
-  run.pipeline_name,
+  known.pipeline_name,
   run.status,
   run.source_status,
   coalesce(run.started_at, run.logged_at) AS started_at,
   CASE WHEN NOT is_open(run.status) THEN run.ended_at END AS ended_at,
-  seconds_between(run.started_at, run.execution_started_at) AS queue_seconds,
-  run.rerun_group_id,
-  run.parent_run_id,
-  run.trigger_name,
-  run.trigger_type,
-  run.trigger_run_id,
-  coalesce(run.use_case, activities.use_case, annotation(run.annotations, :use_case_key, :use_case_position)) AS use_case,
-  coalesce(run.table_name, activities.table_name, annotation(run.annotations, :table_name_key, :table_name_position)) AS table_name,
-  coalesce(run.table_name, annotation(run.annotations, :table_name_key, :table_name_position)) AS own_table_name,
+  seconds_between(run.started_at, known.execution_started_at) AS queue_seconds,
+  known.rerun_group_id,
+  known.parent_run_id,
+  known.trigger_name,
+  known.trigger_type,
+  known.trigger_run_id,
+  coalesce(known.use_case, activities.use_case, known.annotated_use_case) AS use_case,
+  coalesce(known.table_name, activities.table_name, known.annotated_table_name) AS table_name,
+  coalesce(known.table_name, known.annotated_table_name) AS own_table_name,
   activities.rows_read,
   activities.rows_copied,
   run.failure_type,
   run.error_message,
   run.resource_id,
-  run.is_future
+  known.is_future
 FROM latest AS run
+JOIN known ON known.factory = run.factory AND known.run_id = run.run_id
 LEFT JOIN activities ON activities.factory = run.factory AND activities.pipeline_run_id = run.run_id

@@ -80,7 +80,7 @@ claims AS (
     jobs.workspace_id, jobs.run_id, any_activity.factory, coalesce(any_activity.pipeline_run_id, jobs.adf_id), jobs.started_at,
     any_activity.activity_run_id, any_activity.table_name
   FROM jobs
-  LEFT JOIN adf_activity_runs AS any_activity ON any_activity.activity_run_id = jobs.adf_id
+  LEFT JOIN adf_activity_runs AS any_activity ON any_activity.activity_run_id = jobs.adf_id AND NOT any_activity.is_replayed
   WHERE jobs.adf_id IS NOT NULL
 ),
 
