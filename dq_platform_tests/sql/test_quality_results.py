@@ -1,3 +1,5 @@
+from dq_platform_tests.sql.records import pipeline_settings
+from dq_platform_tests.support import system
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import ORDERS, Update, rule, violation
 
@@ -132,3 +134,69 @@ def test_the_action_comes_from_the_log_and_only_else_from_the_registry(estate):
     estate.add(warned("u1"), Update("u2").batch({"positive": (9, 1)}).complete())
 
     assert estate.values("dq_expectation_result", "quality_status") == ["Warning", "Filtered"]
+
+
+def test_a_stream_is_known_by_its_settings_its_job_or_its_hours_of_counts(estate):
+    def counting(update_id, hours):
+        return Update(update_id).batch(at=1).batch(at=1 + hours * HOUR)
+
+    estate.add(
+        [Update("before settings", pipeline="p2"), Update("settings", pipeline="p2", at=DAY)],
+        [Update(update_id) for update_id in ("job", "job's retry", "nightly job")],
+        [counting("long", 7), counting("long, failed", 7).fail(), counting("long, completed", 7).complete()],
+        counting("six hours", 6).status("RUNNING", at=DAY),
+    )
+    assert estate.values("dq_update_result", "run_id", "is_continuous") == ["long", "long, failed"]
+
+    estate.add(
+        [pipeline_settings("p2", continuous=False), pipeline_settings("p2", continuous=True, changed=HOUR)],
+        system.update("settings, no log", None, start=DAY) | {"pipeline_id": "p2"},
+        [system.job_run("7", None, trigger_type="CONTINUOUS_RESTART"), system.task_run("70", "7", None)],
+        [system.update("job", "FAILED", task="70"), system.update("job's retry", None, request="job")],
+        [system.job_run("8", None, trigger_type="CRON"), system.update("nightly job", None, task="8")],
+        [system.job_run("8", None, trigger_type="CONTINUOUS", workspace="2"), system.update("job, no log", task="7")],
+    )
+    logged = ["job", "job's retry", "long", "long, failed", "settings"]
+    assert estate.values("dq_update_result", "run_id", "is_continuous") == logged
+    runs = estate.values("run_nodes", "run_id", "is_continuous")
+    assert set(runs) == {*logged, "7", "8", "job, no log", "settings, no log"}
+
+
+def test_a_flows_failure_stands_until_a_later_try_completes(estate):
+    def retried(update_id, error):
+        return Update(update_id).define({"a": "FAIL"}).status("FAILED", error=error, at=5).status("RUNNING")
+
+    estate.add(
+        retried("1", violation("a")).status("STOPPED").end("CANCELED"),
+        retried("2", violation("a")),
+        retried("3", violation("a")).batch({"a": (1, 0)}).complete(),
+        retried("4", "Topic not found").status("STOPPED").end("CANCELED"),
+        Update("5").define({"a": "FAIL"}).status("RUNNING").end("FAILED"),
+        Update("6").define({"a": "FAIL"}).status("RUNNING").end("FAILED", error=violation("a"), at=7),
+    )
+
+    assert estate.values("dq_flow_result", "execution_status failed_at violation_dataset") == [
+        ("Cancelled", moment(5), ORDERS),
+        ("Running", moment(5), ORDERS),
+        ("Completed", moment(5), None),
+        ("Cancelled", moment(5), None),
+        ("Failed", None, None),
+        ("Failed", moment(7), ORDERS),
+    ]
+    assert estate.values("dq_flow_result", "run_id", "error_message IS NOT NULL") == ["1", "2", "4", "6"]
+    assert estate.values("dq_expectation_result", "run_id", "quality_status = 'Failed Early'") == ["1", "2", "6"]
+
+
+def test_a_streams_hour_is_completed_only_if_it_ran_and_got_over_its_failure(estate):
+    update = Update(config={"continuous": True}).define({"a": "FAIL"}).status("QUEUED")
+    update.status("FAILED", error=violation("a"), at=HOUR).status("RUNNING")
+    for hour in (2, 3):
+        update.status("FAILED", error=violation("a"), at=hour * HOUR).batch({"a": (1, 0)})
+    estate.add(update)
+
+    assert estate.values("dq_expectation_result", "execution_status quality_status") == [
+        ("Skipped", "Unknown"),
+        ("Failed", "Failed Early"),
+        ("Completed", "Passed"),
+        ("Running", "Passed"),
+    ]

@@ -29,7 +29,7 @@ runs AS (
     run_id, CASE WHEN status = 'Failed' THEN termination_code END,
     named_value(:workspace_urls, workspace_id) || '/jobs/' || job_id || '/runs/' || run_id,
     asset_id('job', workspace_id, CASE WHEN coalesce(run_type, 'JOB_RUN') = 'JOB_RUN' THEN job_id ELSE without_run_suffix(job_name) END),
-    coalesce(trigger_type = 'CONTINUOUS', false), first_failed_at,
+    is_continuous, first_failed_at,
     table_name, trigger_type, NULL, false, is_future
   FROM databricks_job_runs
 

@@ -21,6 +21,7 @@ runs AS (
     max(run_name) AS run_name,
     max(run_type) AS run_type,
     min(trigger_type) AS trigger_type,
+    bool_or(is_continuous_trigger(trigger_type)) AS is_continuous,
     max(source_task_run_id) AS source_task_run_id,
     min(period_start_time) AS started_at,
     max(period_end_time) AS last_seen_at,
@@ -58,6 +59,7 @@ SELECT
   runs.run_name,
   runs.run_type,
   runs.trigger_type,
+  runs.is_continuous,
   runs.source_task_run_id,
   coalesce(jobs.is_deleted, false) AS is_job_deleted,
   runs.is_future

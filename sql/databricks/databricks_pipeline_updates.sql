@@ -3,7 +3,7 @@
 -- key: run_id, workspace_id
 -- scope: run_id
 -- follows: raw_pipeline_update_timeline.run_id, dq_update_result.run_id, databricks_run_costs.run_id,
---   raw_pipelines.pipeline_id = pipeline_id
+--   continuous_job_updates.run_id, raw_pipelines.pipeline_id = pipeline_id
 -- columns:
 --   run_id: The update.
 --   use_case: The pipeline's own tag. etl_audit adds mapped and inherited ones.
@@ -41,11 +41,11 @@ updates AS (
     ) AS update_type,
     coalesce(timeline.trigger_type, logged.cause) AS trigger_type,
     timeline.source_task_run_id,
-    coalesce(logged.is_continuous, false) AS is_continuous,
+    logged.is_continuous,
     logged.error_message,
     coalesce(timeline.is_future, logged.is_future) AS is_future
   FROM timeline
-  FULL JOIN dq_update_result AS logged ON logged.run_id = timeline.run_id
+  FULL JOIN dq_update_result AS logged ON logged.run_id = timeline.run_id AND coalesce(logged.workspace_id = timeline.workspace_id, true)
 )
 
 SELECT
@@ -64,15 +64,16 @@ SELECT
   updates.update_type,
   updates.trigger_type,
   updates.source_task_run_id,
-  updates.is_continuous,
+  coalesce(updates.is_continuous, pipelines.is_continuous, false) OR by_job.run_id IS NOT NULL AS is_continuous,
   updates.error_message,
   updates.is_future
 FROM updates
 LEFT JOIN databricks_run_costs AS costs ON costs.workspace_id = updates.workspace_id AND costs.run_id = updates.run_id
+LEFT JOIN continuous_job_updates AS by_job ON by_job.workspace_id = updates.workspace_id AND by_job.run_id = updates.run_id
 LEFT JOIN raw_pipelines AS pipelines
   ON pipelines.workspace_id = updates.workspace_id AND pipelines.pipeline_id = updates.pipeline_id
 QUALIFY row_number() OVER (
   PARTITION BY updates.workspace_id, updates.run_id
   ORDER BY version_distance(pipelines.change_time, updates.started_at), pipelines.delete_time, pipelines.loaded_at DESC,
-    pipelines.pipeline_name
+    pipelines.pipeline_name, pipelines.is_continuous DESC
 ) = 1

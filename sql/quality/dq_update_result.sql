@@ -3,13 +3,24 @@
 -- grain: one row per update
 -- key: run_id
 -- scope: run_id
--- follows: raw_pipeline_events.update_id
+-- follows: raw_pipeline_events.update_id, continuous_job_updates.run_id, raw_pipelines.pipeline_id = pipeline_id
 -- columns:
 --   run_id: The update.
 --   execution_status: Completed, Failed, Cancelled or Running.
 --   last_event_at TIMESTAMP: The time of the update's latest event.
+--   is_continuous: Whether its log, its pipeline's settings or its job's trigger says that it runs continuously, or its
+--     counts span more than six hours and it has not Completed.
 --   source_event_id: The event that gave the update its status.
-WITH updates AS (
+WITH events AS (
+  SELECT
+    *,
+    CASE WHEN has_counts(expectation_counts, rows_output, rows_upserted, rows_deleted, rows_dropped)
+      AND NOT is_future(event_time, loaded_at) THEN event_time
+    END AS counted_at
+  FROM raw_pipeline_events
+),
+
+updates AS (
   SELECT
     update_id,
     max(workspace_id) AS workspace_id,
@@ -24,9 +35,10 @@ WITH updates AS (
     max(schema_name) AS schema_name,
     min(event_time) AS started_at,
     max(event_time) AS last_event_at,
+    coalesce(max(counted_at) > min(counted_at) + INTERVAL 6 HOUR, false) AS counts_for_hours,
     bool_or(event_type IN ('create_update', 'update_progress') AND is_future(event_time, loaded_at)) AS is_future,
     max(CASE WHEN is_violation THEN error_message END) AS violation_message
-  FROM raw_pipeline_events
+  FROM events
   GROUP BY update_id
   HAVING NOT bool_or(is_ignored)
 ),
@@ -49,6 +61,17 @@ ended AS (
     WHEN source_status IN ('CANCELED', 'CANCELLED') THEN 'Cancelled'
   END AS end_status
   FROM states
+),
+
+settings AS (
+  SELECT updates.update_id, pipelines.is_continuous
+  FROM updates
+  JOIN raw_pipelines AS pipelines
+    ON pipelines.pipeline_id = updates.pipeline_id AND coalesce(pipelines.workspace_id = updates.workspace_id, true)
+  WHERE pipelines.is_continuous IS NOT NULL
+  QUALIFY row_number() OVER (
+    PARTITION BY updates.update_id ORDER BY version_distance(pipelines.change_time, updates.started_at), pipelines.is_continuous
+  ) = 1
 )
 
 SELECT
@@ -63,7 +86,8 @@ SELECT
   updates.last_event_at,
   updates.validate_only,
   updates.full_refresh,
-  updates.is_continuous,
+  updates.is_continuous OR coalesce(settings.is_continuous, false) OR by_job.run_id IS NOT NULL
+    OR (updates.counts_for_hours AND ended.end_status IS DISTINCT FROM 'Completed') AS is_continuous,
   updates.is_development,
   updates.is_future,
   updates.cause,
@@ -76,3 +100,5 @@ SELECT
   CASE WHEN ended.end_status = 'Failed' THEN coalesce(updates.violation_message, ended.error_message) END AS error_message
 FROM updates
 LEFT JOIN ended ON ended.update_id = updates.update_id
+LEFT JOIN settings ON settings.update_id = updates.update_id
+LEFT JOIN (SELECT DISTINCT run_id FROM continuous_job_updates) AS by_job ON by_job.run_id = updates.update_id
