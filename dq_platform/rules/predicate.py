@@ -7,7 +7,7 @@ from sqlglot import Dialect, Token, TokenType, exp
 from sqlglot.errors import ParseError, TokenError
 
 from dq_platform.errors import UserError
-from dq_platform.rules.functions import NOT_DETERMINISTIC, OTHER_AGGREGATES, OTHER_BUILT_INS, OUTSIDE_THE_ROW
+from dq_platform.rules.functions import BUILT_INS, NOT_DETERMINISTIC, OTHER_AGGREGATES, OUTSIDE_THE_ROW
 
 _DATABRICKS = Dialect.get_or_raise("databricks")
 _HELPER_VIEW = "Compute it in a helper view, and test that view's column"
@@ -38,7 +38,11 @@ class Predicate:
 
     @property
     def unknown_functions(self) -> list[str]:
-        return sorted({call.name.lower() for call in self.tree.find_all(exp.Anonymous)} - OTHER_BUILT_INS)
+        # The tree no longer says how a function was spelt that SQLGlot knows.
+        parser = _DATABRICKS.parser_class
+        parsed = {name.lower() for name in (*parser.FUNCTIONS, *parser.FUNCTION_PARSERS)}
+        unparsed = {call.name.lower() for call in self.tree.find_all(exp.Anonymous)}
+        return sorted((_called(_DATABRICKS.tokenize(self.text)) & parsed | unparsed) - BUILT_INS)
 
 
 def parse_predicate(text: str) -> Predicate:
@@ -80,8 +84,12 @@ def _refuse_other_rows(tree: exp.Expr) -> None:
         raise Refused(f"Lakeflow allows no generator, such as explode, in an expectation. {advice}.")
 
 
+def _called(tokens: list[Token]) -> set[str]:
+    return {name.text.lower() for name, after in pairwise(tokens) if after.token_type == TokenType.L_PAREN}
+
+
 def _refuse_outside_reads(tree: exp.Expr, tokens: list[Token]) -> None:
-    called = {name.text.lower() for name, after in pairwise(tokens) if after.token_type == TokenType.L_PAREN}
+    called = _called(tokens)
     if outside := sorted(name for name in called if OUTSIDE_THE_ROW.fullmatch(name)):
         raise Refused(f"{outside[0]}() reads more than the row, and a predicate may read only its columns.")
     if tree.find(exp.CurrentUser, exp.SessionUser, exp.Parameter, exp.Placeholder, exp.SessionParameter):

@@ -56,6 +56,21 @@ def test_a_doubtful_predicate_fails_only_a_strict_check(estate, rules, predicate
     assert (rules("check").exit_code, rules("check", "--strict").exit_code) == (0, 5)
 
 
+def test_a_function_of_another_dialect_is_doubtful_and_sparks_own_are_not(estate, rules):
+    predicates = {
+        "try": "TRY(CAST(zip AS INT)) > 0",
+        "safe_cast": "SAFE_CAST(zip AS INT) > 0",
+        "iif": "IIF(paid, 1, 0) = 1",
+        "starts_with": "STARTS_WITH (zip, '0')",
+        "sound": "try_cast(a AS DECIMAL(9, 2)) > 0 AND (iff(b, 1, 0) IN (1) OR NOT (nvl(note, 'try(') LIKE ('a%')))",
+    }
+    estate.register(*(rule(name, name, owner="Sales", predicate=text) for name, text in predicates.items()))
+
+    found = [(each["level"], each["message"].partition("(")[0]) for each in problems(rules)]
+
+    assert found == [("warning", name) for name in list(predicates)[:-1]]
+
+
 @pytest.mark.parametrize(
     "predicate",
     [r"zip RLIKE r'^\d+$' AND zip RLIKE '\\d'", "note <> 'select; count(*)'", "exists(tags, t -> t = 'a')", "is_paid"],
