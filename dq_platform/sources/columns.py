@@ -5,8 +5,8 @@ from collections.abc import Collection, Sequence
 
 from dq_platform.errors import SourceError
 
-# The Azure portal marks time columns so, and writes them the American way.
-PORTAL_TIME = " [UTC]"
+# The Azure portal marks time columns with their zone: [UTC] or [Local Time].
+_ZONE = re.compile(r"(?<=\w)[\s_]*\[([^\]]+)\]$")
 
 
 def columns_of(names: Sequence[str], fields: Collection[str]) -> dict[str, int]:
@@ -21,4 +21,8 @@ def columns_of(names: Sequence[str], fields: Collection[str]) -> dict[str, int]:
 
 
 def plain_name(name: str) -> str:
-    return re.sub(r"(?<=.)[\W_]", "", name.removesuffix(PORTAL_TIME)).lower()
+    return re.sub(r"(?<=.)[\W_]", "", _ZONE.sub("", name)).lower()
+
+
+def zone_of(name: str) -> str | None:
+    return found[1].upper() if (found := _ZONE.search(name)) else None

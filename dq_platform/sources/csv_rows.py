@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Collection, Iterator
-from datetime import datetime
+from functools import partial
 from itertools import islice
 
 import msgspec
@@ -12,7 +12,8 @@ import msgspec
 from dq_platform.errors import SourceError
 from dq_platform.registry.formats.text import decode
 from dq_platform.registry.grid import Fault
-from dq_platform.sources.columns import PORTAL_TIME, columns_of, plain_name
+from dq_platform.sources.columns import columns_of, plain_name, zone_of
+from dq_platform.sources.portal_times import is_day_first, iso_time, require_offsets
 from dq_platform.sources.records import BATCH_ROWS, MAX_RECORD_BYTES, TOO_LARGE, Records
 
 MOST_TITLE_LINES = 20
@@ -29,9 +30,24 @@ def csv_records(content: bytes, fields: Collection[str]) -> Iterator[tuple[Recor
         raise SourceError("is not text in UTF-8, UTF-16 or Windows-1252") from None
     passed, delimiter, names = _header(text, fields)
     columns = columns_of(names, fields)
-    repairs = {field: repair for field, index in columns.items() if (repair := _repair(names[index], field, delimiter))}
-    lines = io.StringIO(_with_doubled_quotes(text, delimiter), newline="")
-    rows = _rows(islice(lines, passed, None), delimiter, len(names), has_last_line_end=text.endswith(("\n", "\r")))
+    text, header_row = _with_doubled_quotes(text, delimiter), passed
+
+    def all_rows() -> Iterator[list[str] | str | None]:
+        lines = islice(io.StringIO(text, newline=""), header_row, None)
+        return _rows(lines, delimiter, len(names), has_last_line_end=text.endswith(("\n", "\r")))
+
+    def cells(indexes: Collection[int]) -> Iterator[tuple[int, str]]:
+        for position, row in enumerate(all_rows(), header_row + 1):
+            if row and isinstance(row, list):
+                yield from ((position, cell) for index in indexes if (cell := row[index].strip()) not in _NULLS)
+
+    repairs = {field: repair for field in columns if (repair := _repair(field, delimiter))}
+    if times := {field: index for field, index in columns.items() if zone_of(names[index])}:
+        for index in times.values():
+            if zone_of(names[index]) != "UTC":
+                require_offsets(names[index], (cell for _, cell in cells([index])))
+        repairs |= dict.fromkeys(times, partial(iso_time, day_first=is_day_first(cells(times.values()))))
+    rows = all_rows()
     while batch := list(islice(rows, BATCH_ROWS)):
         is_unfinished = batch[-1] is None
         texts, refused = [], []
@@ -96,10 +112,8 @@ def _with_doubled_quotes(text: str, delimiter: str) -> str:
     return _SPARK_CELL.sub(lambda cell: "\\".join(part.replace('\\"', '""') for part in cell[0].split("\\\\")), text)
 
 
-def _repair(name: str, field: str, delimiter: str) -> Callable[[str], str] | None:
+def _repair(field: str, delimiter: str) -> Callable[[str], str] | None:
     """Undoes a tool's own spelling of a column's values, where it has only one meaning."""
-    if name.endswith(PORTAL_TIME):
-        return _iso_time
     if field.endswith("_id"):
         return _whole_id
     if field.endswith("_quantity") and delimiter == ";":
@@ -110,11 +124,3 @@ def _repair(name: str, field: str, delimiter: str) -> Callable[[str], str] | Non
 def _whole_id(cell: str) -> str:
     """pandas writes a column of numbers that has gaps as floats, which are exact below 2**53."""
     return cell[:-2] if re.fullmatch(r"[0-9]{1,16}\.0", cell) and int(cell[:-2]) < 2**53 else cell
-
-
-def _iso_time(cell: str) -> str:
-    pattern = "%m/%d/%Y, %I:%M:%S.%f %p" if "." in cell else "%m/%d/%Y, %I:%M:%S %p"
-    try:
-        return datetime.strptime(f"{cell} Z", f"{pattern} %z").isoformat()
-    except ValueError:
-        return cell

@@ -115,7 +115,7 @@ def test_log_analytics_exports_give_what_the_diagnostic_record_gives(estate):
         "Output": '{\r\n  "rowsRead": 7,\r\n  "rowsCopied": 7\r\n}',
     }
     times = {"TimeGenerated": "12:06:00.000 AM", "Start": "12:01:00.000 AM", "End": "12:06:00 AM"}
-    portal = {f"{name} [UTC]": f"11/2/2026, {time}" for name, time in times.items()}
+    portal = {f"{name} [UTC]": f"2026/11/2, {time}" for name, time in times.items()}
     portal |= {name: value for name, value in row.items() if name not in times}
     estate.add(adf.copy("a1", "r1", 7))
     estate.append("adf/am-adfactivityrun/PT05M.json", lines([row]))
