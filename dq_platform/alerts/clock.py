@@ -46,10 +46,10 @@ def _read_up_to(warehouse: Warehouse, sources: tuple[str, ...]) -> datetime | No
     """When all of these sources were last read, unless one is down. Time that no load has seen makes nothing late."""
     readings = last_readings(warehouse)
     times = [
-        (reading.status, at)
+        (reading.status == "Down" and not reading.is_current, at)
         for source in sources
         for table, at in last_read_at(warehouse, source).items()
         for reading in readings.get(table, [])
         if table not in BILLING_TABLES
     ]
-    return None if any(status == "Down" for status, _ in times) else min((at for _, at in times), default=None)
+    return None if any(is_down for is_down, _ in times) else min((at for _, at in times), default=None)

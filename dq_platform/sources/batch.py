@@ -19,11 +19,15 @@ class Batch:
     positions: dict[str, Position] = field(default_factory=dict)
     size: int = 0
     has_rereads: bool = False
+    # The files whose start an earlier load has read.
+    continued: set[str] = field(default_factory=set)
 
     def add(self, name: str, piece: Piece) -> None:
         self.pieces.append((name, piece.records))
         self.size += piece.records.texts.nbytes
         self.has_rereads |= piece.is_reread
+        if piece.is_continued:
+            self.continued.add(name)
         if piece.position:
             self.positions[name] = piece.position
 

@@ -12,7 +12,7 @@ from dq_platform.errors import SettingsError, SourceError
 from dq_platform.settings.places import LogAccount
 from dq_platform.sources.blob_listing import factory_folders, list_logs, log_containers
 from dq_platform.sources.files import LogFile
-from dq_platform.sources.health import Reading, summary_of
+from dq_platform.sources.health import Reading
 from dq_platform.sources.loading import FileLoad
 from dq_platform.warehouse.warehouse import Warehouse
 
@@ -25,12 +25,18 @@ READ_TRIES = 3
 
 
 def from_account(
-    warehouse: Warehouse, table: str, account: LogAccount, *, sweep: bool, progress: Callable[[str], None]
+    warehouse: Warehouse,
+    table: str,
+    account: LogAccount,
+    *,
+    sweep: bool,
+    progress: Callable[[str], None],
+    began: datetime | None = None,
 ) -> Reading:
     """`sweep` lists every blob. Otherwise a factory is listed from shortly before its last successful load."""
     location = account.account_url
-    load = FileLoad(warehouse, "adf_logs", table, location)
-    listing = _Listing(account, {} if sweep else load.bookmarks)
+    load = FileLoad(warehouse, "adf_logs", table, location, began)
+    listing = _Listing(account, {} if sweep else load.memory.bookmarks)
     pool = ThreadPoolExecutor(CONCURRENT_REQUESTS)
     try:
         with storage_errors(account):
@@ -38,9 +44,18 @@ def from_account(
         with service:
             for name in log_containers(service, account, with_debug_runs=warehouse.settings.include_debug_runs):
                 listing.add(service.get_container_client(name), pool)
+            is_complete = not listing.bookmarks and not listing.problems
+            if (
+                load.memory.had_files
+                and not (listing.files or listing.problems)
+                and (is_complete or not listing.reached)
+            ):
+                # Until logs are back, every load lists all blobs: an empty recent hour would look sound.
+                load.bookmark({})
+                return Reading(location, "Down", f"{location} no longer holds any ADF logs.")
             loaded = load.run(
                 listing.files,
-                is_complete=not listing.bookmarks and not listing.problems,
+                is_complete=is_complete,
                 on_progress=lambda records: progress(f"{table}: read {records:,} records from {location}"),
                 pool=pool,
             )
@@ -49,12 +64,11 @@ def from_account(
     finally:
         pool.shutdown(cancel_futures=True)
     # A blob that cannot be read stays in view until it is put right, however old it is.
-    load.bookmark({} if loaded.problems else load.bookmarks | listing.reached)
-    problems = listing.problems + loaded.problems
-    if not problems and not listing.reached:
+    load.bookmark({} if loaded.problems else load.memory.bookmarks | listing.reached)
+    if not listing.problems and not listing.reached:
         return Reading(location, "Absent", f"{location} holds no ADF logs yet.")
-    message = summary_of(problems + loaded.notes)
-    return Reading(location, "Down" if problems else "Up", message, loaded.records, loaded.rejected)
+    loaded.is_current &= not listing.problems
+    return loaded.reading(location, listing.problems)
 
 
 @dataclass

@@ -9,6 +9,8 @@ from pathlib import Path
 from dq_platform.errors import SourceError
 from dq_platform.sources.files import LogFile
 
+# The stamp of what could not be listed.
+UNREACHED = "unreached"
 # What editors, file managers and Spark leave beside data.
 _CLUTTER = re.compile(
     r"[._~].*|thumbs\.db|desktop\.ini|readme.*|.*\.(md|crc|tmp|part|partial|crdownload)", re.IGNORECASE
@@ -41,7 +43,7 @@ def _walk(root: str, location: str) -> Iterator[LogFile]:
             continue  # deleted while the folder was being listed
         except OSError as error:
             # Reported when it is read, so that the other files load.
-            yield LogFile(_printable(name), 1, "unreadable", partial(_fail, error))
+            yield LogFile(_printable(name), 1, UNREACHED, partial(_fail, error))
 
 
 def _entries(folder: str, name: str) -> list[tuple[os.DirEntry[str], str]]:

@@ -18,6 +18,8 @@ class Reading:
     message: str | None = None
     records: int = 0
     rejected: int = 0
+    # Whether it is Down for single files only, so that a run which it does not show can still be called late.
+    is_current: bool = False
 
 
 def location_of(path: Path, warehouse: Warehouse) -> str:
@@ -32,7 +34,10 @@ def summary_of(problems: list[str]) -> str | None:
 
 
 def last_readings(warehouse: Warehouse) -> dict[str, list[Reading]]:
-    return {table: [Reading(*state) for state in states] for table, states in warehouse.recall("health").items()}
+    return {
+        table: [Reading(location, status, message, is_current=any(more)) for location, status, message, *more in states]
+        for table, states in warehouse.recall("health").items()
+    }
 
 
 def last_read_at(warehouse: Warehouse, source: str) -> dict[str, datetime]:
@@ -43,7 +48,7 @@ def record_health(warehouse: Warehouse, source: str, readings: dict[str, list[Re
     """Stores the readings of these tables. It sends no statement while they stay the same."""
     read_at = datetime.now(UTC)
     warehouse.remember(f"read-{source}", warehouse.recall(f"read-{source}") | dict.fromkeys(readings, read_at))
-    now = {table: [[r.location, r.status, r.message] for r in found] for table, found in readings.items()}
+    now = {table: [[r.location, r.status, r.message, r.is_current] for r in found] for table, found in readings.items()}
     before = warehouse.recall("health")
     if now.items() <= before.items():
         return

@@ -1,11 +1,13 @@
 """Loads a source's tables from each place that settings name. An outage is recorded, not raised."""
 
 from collections.abc import Callable, Sequence
+from datetime import UTC, datetime
 
 from dq_platform.errors import SourceError
 from dq_platform.settings.places import EventLogs, Folder, LogAccount, SystemTables
-from dq_platform.sources.folders import list_files
-from dq_platform.sources.health import Reading, location_of, record_health, summary_of
+from dq_platform.sources.folders import UNREACHED, list_files
+from dq_platform.sources.health import Reading, location_of, record_health
+from dq_platform.sources.impossible import reject_stored_impossible_rows
 from dq_platform.sources.loading import FileLoad
 from dq_platform.sources.rules import load_rules
 from dq_platform.sources.system_exports import exports_of
@@ -23,11 +25,11 @@ def ingest(
     def read(table: str, place: object) -> list[Reading]:
         match place:
             case Folder():
-                return [_from_folder(warehouse, source, table, place, progress)]
+                return [_from_folder(warehouse, source, table, place, began, progress)]
             case LogAccount():
                 from dq_platform.sources.blobs import from_account
 
-                return [from_account(warehouse, table, place, sweep=sweep, progress=progress)]
+                return [from_account(warehouse, table, place, sweep=sweep, progress=progress, began=began)]
             case SystemTables():
                 from dq_platform.sources.live import from_system_tables
 
@@ -40,6 +42,8 @@ def ingest(
 
     places = [warehouse.settings.registry] if source == "registry" else getattr(warehouse.settings.sources, source)
     with warehouse.writing():
+        began = datetime.now(UTC)
+        reject_stored_impossible_rows(warehouse)
         for table in tables:
             warehouse.ensure(warehouse.catalog[table])
         readings = {table: [reading for place in places for reading in read(table, place)] for table in tables}
@@ -47,21 +51,28 @@ def ingest(
     return readings
 
 
-def _from_folder(warehouse: Warehouse, source: str, table: str, folder: Folder, progress: Progress) -> Reading:
+def _from_folder(
+    warehouse: Warehouse, source: str, table: str, folder: Folder, began: datetime, progress: Progress
+) -> Reading:
     location = location_of(folder.path, warehouse)
     try:
-        files, problems = list_files(folder.path, location), list[str]()
-        if source == "system_tables" and files:
-            files, problems = exports_of(table, files, location)
-            if not files and not problems:
-                return Reading(location, "Absent", f"{location} has no export of system.{SYSTEM_TABLES[table]}.")
+        listed = list_files(folder.path, location)
+        files, strays = exports_of(table, listed, location) if source == "system_tables" and listed else (listed, [])
     except SourceError as error:
         return Reading(location, "Down", str(error))
-    loaded = FileLoad(warehouse, source, table, location).run(
+    load = FileLoad(warehouse, source, table, location, began)
+    wanted = f"export of system.{SYSTEM_TABLES[table]}" if source == "system_tables" else "log file"
+    if not files and load.memory.had_files:
+        name = f"{table.removeprefix('raw_')}.json" if source == "system_tables" else "empty.json"
+        advice = f"If that is intended, leave an empty file named {name} there."
+        return Reading(location, "Down", f"{location} no longer has any {wanted}. {advice}")
+    if listed and not files and not strays:
+        return Reading(location, "Absent", f"{location} has no {wanted}.")
+    loaded = load.run(
         files,
         is_complete=True,
         on_progress=lambda records: progress(f"{table}: read {records:,} records from {location}"),
     )
-    problems += loaded.problems
-    message = summary_of(problems + loaded.notes)
-    return Reading(location, "Down" if problems else "Up", message, loaded.records, loaded.rejected)
+    # What could not be listed may be a whole folder of logs.
+    loaded.is_current &= all(file.stamp != UNREACHED for file in listed)
+    return loaded.reading(location, strays)

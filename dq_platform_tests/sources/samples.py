@@ -3,7 +3,7 @@
 import json
 
 from dq_platform.sources.files import LogFile, Position, read_new
-from dq_platform_tests.support import adf
+from dq_platform_tests.support import adf, lakeflow, system
 
 SECRET = "Zq7PLANTED"
 # Brackets in text, a list of objects, a number and a wide character: all that could mislead a cut.
@@ -60,3 +60,35 @@ def stored(estate, columns="run_id", table="raw_adf_events"):
 
 def rejections(estate):
     return stored(estate, "file, position, reason", "raw_rejected_records")
+
+
+def absurd_records(at=0):
+    """For each raw table that has limits, records that break one each."""
+
+    def data_flow(*sinks):
+        metrics = {f"sink{index}": sink for index, sink in enumerate(sinks)}
+        return adf.activity("a", "x", kind="ExecuteDataFlow", output={"runStatus": {"metrics": metrics}})
+
+    never, huge = "9999-12-31T23:59:59Z", 2**63 - 1
+    copied = ["rowsRead", "rowsCopied", "rowsSkipped", "dataRead", "dataWritten", "filesWritten", "filesSkipped"]
+    events = lakeflow.Update("x", at=at).batch({"a": (1, 1), "b": (huge, 1)}).batch({"a": (1, -1)})
+    events.batch({"a": (10**30, 1)}).batch(output=huge).batch(dropped=-1)
+    events.batch(num_upserted_rows=2**64).batch(num_deleted_rows=-huge)
+    return {
+        "raw_adf_events": [
+            *(adf.pipeline("x") | {field: never} for field in ("time", "start", "end")),
+            adf.pipeline("x", SystemParameters={"ExecutionStart": never}),
+            *(adf.activity("a", "x", output={key: count}) for key in copied for count in (-1, huge, 10**30)),
+            adf.activity("a", "x", retry=-1),
+            data_flow({"rowsWritten": huge}, {"rowsWritten": 1}),
+            data_flow({"rowsWritten": 5}, {"rowsWritten": -1}),
+            data_flow({"sources": {"a": {"rowsRead": huge}}}),
+        ],
+        "raw_pipeline_events": [events[0] | {"timestamp": never}, *events[1:]],
+        "raw_jobs": [system.job("x") | {field: never} for field in ("change_time", "delete_time")],
+        "raw_pipelines": [system.pipeline("x") | {field: never} for field in ("change_time", "delete_time")],
+        "raw_job_run_timeline": [system.job_run("1") | {"period_end_time": never}],
+        "raw_job_task_run_timeline": [system.task_run("2", "1") | {"period_start_time": never}],
+        "raw_pipeline_update_timeline": [system.update("x") | {"period_end_time": never}],
+        "raw_usage": [system.usage("x", 1, job_run_id="1") | {"usage_start_time": never}],
+    }

@@ -1,10 +1,15 @@
 import os
 
+import pytest
+
 from dq_platform.sources import files, loading
 from dq_platform.sources.files import LogFile
+from dq_platform.sources.ingest import ingest
 from dq_platform.sources.loading import FileLoad
 from dq_platform.sources.records import CUT_OFF
+from dq_platform.warehouse.embedded import EmbeddedEngine
 from dq_platform_tests.sources.samples import compact, lines, load, rejections, runs, stored
+from dq_platform_tests.support import adf
 
 BLOB = "adf/h=01/PT1H.json"
 
@@ -47,6 +52,7 @@ def test_a_file_that_shrinks_is_replaced_or_vanishes_adds_only_what_is_new(estat
         os.utime(path, (0, ord(run_ids[0])))
         load(estate)
     path.unlink()
+    estate.append("adf/empty.json", "")
 
     assert (load(estate).status, stored(estate)) == ("Up", list("abcde"))
 
@@ -96,3 +102,35 @@ def test_a_file_that_vanishes_or_shrinks_after_it_was_listed_is_no_fault(estate)
         loaded = FileLoad(warehouse, "adf_logs", "raw_adf_events", "x").run(listed, is_complete=True, on_progress=id)
 
     assert (loaded.problems, stored(estate)) == ([], ["a"])
+
+
+def test_lost_positions_and_other_labels_read_all_again_and_add_only_what_differs(estate, monkeypatch):
+    monkeypatch.setattr(loading, "BATCH_BYTES", 1)
+    estate.append("adf/a.json", lines(runs("a")))
+    estate.append("adf/b.json", lines([*runs("b"), adf.pipeline("c", Parameters={"area": "sales"})]))
+    load(estate)
+    for positions in (estate.folder / "lake").rglob("positions-*"):
+        positions.unlink()
+
+    assert (load(estate).records, stored(estate)) == (3, ["a", "b", "c"])
+
+    def stop(_):
+        raise KeyboardInterrupt
+
+    estate.configure(labels={"use_case": {"parameter": "area"}})
+    with estate.warehouse() as warehouse, pytest.raises(KeyboardInterrupt):
+        ingest(warehouse, "adf_logs", ["raw_adf_events"], stop)
+
+    assert load(estate).records == 2
+    assert stored(estate, "run_id, use_case") == [("a", None), ("b", None), ("c", None), ("c", "sales")]
+
+
+def test_a_first_load_of_several_places_and_a_later_cycle_compare_no_rows(estate, monkeypatch):
+    monkeypatch.setattr(EmbeddedEngine, "_keep_unstored", lambda *_: pytest.fail("rows were compared"))
+    estate.configure(sources={"adf_logs": [{"path": "east"}, {"path": "west"}]})
+    for run_id in "ab":
+        for place in ("east", "west"):
+            estate.append(f"{place}/{run_id}.json", lines(runs(run_id)))
+        estate.refresh("raw_adf_events")
+
+    assert stored(estate) == list("aabb")

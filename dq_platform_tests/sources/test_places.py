@@ -1,7 +1,14 @@
 import os
 
+from dq_platform.alerts import clock
 from dq_platform_tests.sources.samples import SECRET, lines, load, rejections, runs, stored
 from dq_platform_tests.support import lakeflow, system
+
+
+def scandir_but_for_locked(path, real=os.scandir):
+    if str(path).endswith("locked"):
+        raise PermissionError(13, "Permission denied")
+    return real(path)
 
 
 def test_several_places_load_apart_and_a_missing_one_does_not_stop_the_others(estate):
@@ -44,14 +51,9 @@ def test_clutter_empty_files_and_a_link_in_a_circle_are_no_faults(estate):
 
 
 def test_a_folder_that_cannot_be_listed_is_named_and_the_rest_loads(estate, monkeypatch):
-    def scandir(path, real=os.scandir):
-        if str(path).endswith("locked"):
-            raise PermissionError(13, "Permission denied")
-        return real(path)
-
     estate.add(runs("a"))
     (estate.folder / "adf/locked").mkdir()
-    monkeypatch.setattr(os, "scandir", scandir)
+    monkeypatch.setattr(os, "scandir", scandir_but_for_locked)
 
     assert (load(estate).message, stored(estate)) == ("adf/locked cannot be read: Permission denied.", ["a"])
 
@@ -102,3 +104,50 @@ def test_overlapping_snapshots_of_a_system_table_add_only_their_new_rows(estate)
         load(estate, "raw_job_run_timeline")
 
     assert stored(estate, table="raw_job_run_timeline") == ["1", "2", "3"]
+
+
+def test_a_place_that_had_files_and_has_none_is_down_until_one_is_back(estate):
+    def statuses():
+        readings = estate.refresh("raw_adf_events", "raw_jobs", "raw_usage", "raw_pipelines", "raw_pipeline_events")
+        return {table.removeprefix("raw_"): reading.status for table, [reading] in readings.items()}
+
+    estate.add(runs("a"), system.job("a"), system.pipeline("a"))
+    before = statuses()
+    for name in ("adf/PT1H.json", "system/jobs.jsonl"):
+        (estate.folder / name).unlink()
+    assert statuses() == before | {"adf_events": "Down", "jobs": "Down"}
+
+    estate.configure(labels={"use_case": {"parameter": "area", "key": "area"}})
+    assert load(estate).message.startswith("adf no longer has any log file.")
+    assert statuses() == before | {"adf_events": "Down", "jobs": "Down"}
+
+    estate.add(runs("b"))
+    estate.append("system/jobs.json", "")
+    assert statuses() == before
+    assert (before["usage"], before["pipeline_events"]) == ("Absent", "Up")
+
+
+def test_a_stray_file_does_not_hold_the_clock_and_logs_that_cannot_be_read_do(estate, monkeypatch):
+    def is_judged():
+        assert load(estate).status == "Down"
+        with estate.warehouse() as warehouse:
+            return clock._read_up_to(warehouse, ("adf_logs",)) is not None
+
+    estate.add(runs("a"))
+    load(estate)
+    estate.append("adf/notes.txt", "exported on Friday")
+    assert is_judged()
+
+    estate.append("adf/monday.avro", "Obj")
+    assert not is_judged()
+
+    estate.add(runs("b"))
+    assert [is_judged(), is_judged()] == [True, True]
+
+    (estate.folder / "adf/PT1H.json").write_bytes(b"PK\x03\x04")
+    assert not is_judged()
+
+    (estate.folder / "adf/PT1H.json").write_text(lines(runs("c")))
+    (estate.folder / "adf/locked").mkdir()
+    monkeypatch.setattr(os, "scandir", scandir_but_for_locked)
+    assert not is_judged()

@@ -1,3 +1,4 @@
+import os
 from datetime import UTC, datetime
 from functools import cache
 
@@ -10,11 +11,11 @@ from dq_platform.settings import Settings
 from dq_platform.settings.parameters import sql_parameters
 from dq_platform.sources.parser import Parser
 from dq_platform.warehouse.catalog import load_catalog
+from dq_platform.warehouse.table import Table
 from dq_platform_tests.sources.samples import SECRET, compact, lines, load, rejections, runs, stored
 from dq_platform_tests.support import adf, lakeflow, system
 
 [RUN], EVENT = runs("r"), lakeflow.Update().batch({"positive": (9, 1)})[-1]
-SINKS = {"runStatus": {"metrics": {"a": {"rowsWritten": 2**63 - 1}, "b": {"rowsWritten": 1}}}}
 
 
 @cache
@@ -32,7 +33,9 @@ def parse(table, records):
 @pytest.mark.parametrize(
     ("table", "record", "reason"),
     [
-        ("raw_adf_events", RUN | {"time": "infinity"}, "its logged_at is not in ISO 8601"),
+        ("raw_adf_events", RUN | {"time": "infinity"}, "it has an impossible time"),
+        ("raw_adf_events", RUN | {"time": "02/11/26"}, "its logged_at is not in ISO 8601"),
+        ("raw_adf_events", RUN | {"start": "01/11/26 09:00"}, "its start or end is not in ISO 8601"),
         ("raw_adf_events", RUN | {"end": "02.11.2026"}, "its start or end is not in ISO 8601"),
         ("raw_adf_events", RUN | {"runId": ""}, "it has no run id"),
         ("raw_adf_events", RUN | {"category": ""}, "not an ADF log record: it has no category"),
@@ -55,9 +58,14 @@ def test_a_value_that_cannot_be_read_rejects_its_record_and_does_not_become_null
 
 
 def test_a_record_that_makes_the_engine_fail_is_rejected_alone():
-    rows, rejected = parse("raw_adf_events", [RUN, adf.activity("a", "r", kind="ExecuteDataFlow", output=SINKS), RUN])
+    sql = """SELECT file, position, CAST(NULL AS STRING) AS problem, record AS run_id,
+        CAST(record AS INT) AS retry_count FROM records"""
+    records = pa.table({"file": [0, 0, 0], "position": [1, 2, 3], "record": ["1", str(2**40), "3"]})
 
-    assert (rows.num_rows, rejected) == (2, {1: "a value in it is out of range"})
+    rows, rejected = Parser(Table("raw_numbers", "raw", sql), {}, datetime.now(UTC)).parse(records)
+
+    assert rows["retry_count"].to_pylist() == [1, 3]
+    assert rejected.to_pylist() == [{"file": 0, "position": 2, "problem": "a value in it is out of range"}]
 
 
 def test_a_json_line_may_be_nested_to_any_depth():
@@ -71,6 +79,40 @@ def test_debug_runs_and_other_categories_are_left_out_and_are_no_faults():
     rows, rejected = parse("raw_adf_events", others)
 
     assert (rows.num_rows, rejected) == (0, {})
+
+
+def test_records_of_an_unknown_category_are_counted_and_named_while_their_file_has_them(estate):
+    def note():
+        reading = load(estate)
+        assert (reading.status, rejections(estate)) == ("Up", [])
+        return reading.message and reading.message.partition("left out: ")[2]
+
+    estate.add(RUN, RUN | {"category": "PipelineRun"}, RUN | {"category": "SSISPackageEventMessages"})
+    estate.append("adf/vault.json", lines([{"category": "AuditEvent"}] * 2))
+    assert note() == note() == "AuditEvent (2), PipelineRun (1)."
+
+    estate.add([RUN | {"category": "PipelineRun"}] * 2, RUN | {"category": f"pwd={SECRET}"})
+    os.utime(estate.folder / "adf/vault.json", (0, 0))
+    assert note() == "PipelineRun (3), AuditEvent (2), others (1)."
+    assert "PipelineRun (3)" in stored(estate, "message", "source_health")[0]
+
+    (estate.folder / "adf/vault.json").unlink()
+    (estate.folder / "adf/PT1H.json").write_text(lines([RUN]))
+    assert note() is None
+
+
+def test_an_export_of_azurediagnostics_names_the_setting_to_change(estate):
+    row = {
+        "TimeGenerated": RUN["time"],
+        "ResourceId": "x",
+        "Category": "PipelineRuns",
+        "status_s": "Failed",
+        "runId_g": "r",
+    }
+    estate.append("adf/export.csv", f"{','.join(row)}\n{','.join(row.values())}\n")
+    reading = load(estate)
+
+    assert (reading.status, "to Resource specific" in reading.message) == ("Down", True)
 
 
 SAMPLES = {

@@ -4,4 +4,5 @@ RETURN CASE
   WHEN ids IS NULL THEN unreadable(record, 'it lacks an id of its workspace or run')
   WHEN try_cast(period_start AS TIMESTAMP) IS NULL OR try_cast(period_end AS TIMESTAMP) IS NULL
     THEN 'its period is missing or not in ISO 8601'
+  ELSE impossible_time(greatest(try_cast(period_start AS TIMESTAMP), try_cast(period_end AS TIMESTAMP)), current_timestamp())
 END

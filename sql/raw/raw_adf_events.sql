@@ -32,14 +32,15 @@ log_analytics AS (
     PipelineRunId STRING, ActivityRunId STRING, ActivityName STRING, ActivityType STRING,
     TriggerId STRING, TriggerName STRING, TriggerType STRING,
     Input STRING, Output STRING, Error STRING, ErrorCode STRING, ErrorMessage STRING, Annotations STRING, Predecessors STRING,
-    Parameters STRING, SystemParameters STRING, UserProperties STRING') END AS a
+    Parameters STRING, SystemParameters STRING, UserProperties STRING, status_s STRING, pipelineName_s STRING') END AS a
   FROM diagnostic
 ),
 
 either AS (
   SELECT
     *,
-    nullif(lower(trim(coalesce(d.category, a.Category, d.metricName))), '') AS category,
+    nullif(trim(coalesce(d.category, a.Category, CASE WHEN d.metricName <> '' THEN 'AllMetrics' END)), '') AS logged_category,
+    lower(logged_category) AS category,
     CASE
       WHEN endswith(category, 'activityruns') THEN 'Activity'
       WHEN endswith(category, 'pipelineruns') THEN 'Pipeline'
@@ -65,11 +66,11 @@ nested AS (
   SELECT
     *,
     CASE WHEN activity_type = 'Copy' THEN from_json(output_text, '
-      rowsRead BIGINT, rowsCopied BIGINT, rowsSkipped BIGINT, dataRead BIGINT, dataWritten BIGINT,
-      filesWritten BIGINT, filesSkipped BIGINT')
+      rowsRead DOUBLE, rowsCopied DOUBLE, rowsSkipped DOUBLE, dataRead DOUBLE, dataWritten DOUBLE,
+      filesWritten DOUBLE, filesSkipped DOUBLE')
     END AS copied,
     CASE WHEN activity_type IN ('ExecuteDataFlow', 'ExecuteWranglingDataflow') THEN map_values(from_json(output_text, '
-      runStatus STRUCT<metrics MAP<STRING, STRUCT<rowsWritten BIGINT, sources MAP<STRING, STRUCT<rowsRead BIGINT>>>>>'
+      runStatus STRUCT<metrics MAP<STRING, STRUCT<rowsWritten DOUBLE, sources MAP<STRING, STRUCT<rowsRead DOUBLE>>>>>'
     ).runStatus.metrics) END AS sinks,
     CASE WHEN activity_type = 'ExecutePipeline' OR startswith(activity_type, 'Databricks') THEN
       from_json(output_text, 'pipelineRunId STRING, runPageUrl STRING, runId STRING')
@@ -105,7 +106,13 @@ derived AS (
       THEN nullif(coalesce(answer.update_id, answer.run_id), '')
     END AS requested_run_id,
     array_compact(transform(sinks, sink -> sink.rowsWritten)) AS sink_rows,
-    filter(flatten(array_compact(transform(sinks, sink -> map_entries(sink.sources)))), s -> s.value.rowsRead >= 0) AS sources,
+    filter(flatten(array_compact(transform(sinks, sink -> map_entries(sink.sources)))), s -> s.value.rowsRead IS NOT NULL) AS sources,
+    -- A source that feeds several sinks counts once, with its highest count.
+    coalesce(copied.rowsRead, total(transform(
+      array_distinct(transform(sources, s -> s.key)),
+      name -> array_max(transform(filter(sources, s -> s.key = name), s -> s.value.rowsRead))
+    ))) AS all_read,
+    coalesce(copied.rowsCopied, total(sink_rows)) AS all_copied,
     nullif(CASE record_kind
       WHEN 'Activity' THEN coalesce(d.pipelineRunId, a.PipelineRunId)
       WHEN 'Pipeline' THEN coalesce(d.runId, a.RunId)
@@ -121,12 +128,22 @@ SELECT
   position,
   CASE
     WHEN category IS NULL THEN unreadable(record, 'not an ADF log record: it has no category')
+    WHEN record_kind IS NULL
+      THEN 'its category is not known: ' || CASE WHEN category RLIKE '^[\\w ./-]{1,60}$' THEN logged_category ELSE 'others' END
+    WHEN run_id IS NULL AND coalesce(a.status_s, a.pipelineName_s) IS NOT NULL
+      THEN 'it is a row of AzureDiagnostics; set the destination table of the diagnostic setting to Resource specific, '
+        || 'and export ADFPipelineRun, ADFActivityRun and ADFTriggerRun'
     WHEN logged_at IS NULL THEN 'its time is missing or not in ISO 8601'
-    -- The Azure CLI writes a null as None.
-    WHEN (logged_start IS NULL AND start_text NOT IN ('', 'None')) OR (logged_end IS NULL AND end_text NOT IN ('', 'None'))
-      THEN 'its start or end is not in ISO 8601'
+    WHEN is_misread(start_text, logged_start) OR is_misread(end_text, logged_end) THEN 'its start or end is not in ISO 8601'
     WHEN resource IS NULL THEN 'it has no resource id'
     WHEN run_id IS NULL OR (record_kind = 'Activity' AND activity_run_id IS NULL) THEN 'it has no run id'
+    ELSE coalesce(
+      impossible_time(greatest(logged_at, logged_start, logged_end, execution_start), current_timestamp()),
+      impossible_count(array(
+        all_read, all_copied, array_min(sink_rows), copied.rowsSkipped, copied.dataRead, copied.dataWritten,
+        copied.filesWritten, copied.filesSkipped, d.activityRetryCount
+      ))
+    )
   END AS problem,
   record_kind,
   lower(substring_index(resource, '/', -1)) AS factory,
@@ -156,16 +173,12 @@ SELECT
   coalesce(d.activityName, a.ActivityName) AS activity_name,
   activity_type,
   d.activityRetryCount AS retry_count,
-  -- A source that feeds several sinks counts once, with its highest count.
-  coalesce(copied.rowsRead, total(transform(
-    array_distinct(transform(sources, s -> s.key)),
-    name -> array_max(transform(filter(sources, s -> s.key = name), s -> s.value.rowsRead))
-  ))) AS rows_read,
-  coalesce(copied.rowsCopied, total(sink_rows)) AS rows_copied,
-  copied.rowsSkipped AS rows_skipped,
-  copied.dataRead AS bytes_read,
-  copied.dataWritten AS bytes_written,
-  copied.filesWritten AS files_written,
+  try_cast(all_read AS BIGINT) AS rows_read,
+  try_cast(all_copied AS BIGINT) AS rows_copied,
+  try_cast(copied.rowsSkipped AS BIGINT) AS rows_skipped,
+  try_cast(copied.dataRead AS BIGINT) AS bytes_read,
+  try_cast(copied.dataWritten AS BIGINT) AS bytes_written,
+  try_cast(copied.filesWritten AS BIGINT) AS files_written,
   coalesce(called.pipelineRunId, nullif(regexp_extract(run_page, '/runs?/(\\d+)', 1), ''), called.runId, requested_run_id) AS child_run_id,
   nullif(CASE
     WHEN requested_run_id = answer.run_id THEN regexp_extract(get_json_object(request.body, '$.job_id'), '^\\d+$', 0)
@@ -177,9 +190,12 @@ SELECT
   nullif(coalesce(d.failureType, a.FailureType), '') AS failure_type,
   nullif(coalesce(failure.errorCode, a.ErrorCode), '') AS error_code,
   clean_error(error_text, :only_error_codes) AS error_message,
-  copied.filesSkipped AS files_skipped,
-  lower(d.recoveryStatus) = 'skip' AS is_replayed,
+  try_cast(copied.filesSkipped AS BIGINT) AS files_skipped,
+  CASE WHEN lower(d.recoveryStatus) = 'skip' THEN true END AS is_replayed,
   CASE WHEN endswith(predecessor.InvokedByType, 'Trigger') THEN nullif(predecessor.Id, '') END AS trigger_run_id
 FROM derived
--- Other categories (metrics, SSIS, Airflow) share the storage account. They are not faults.
-WHERE category IS NULL OR (record_kind IS NOT NULL AND (:include_debug_runs OR NOT startswith(category, 'sandbox')))
+WHERE CASE
+  WHEN record_kind IS NOT NULL THEN :include_debug_runs OR NOT startswith(category, 'sandbox')
+  -- A factory's other categories share the storage account. They are not faults.
+  ELSE category IS NULL OR NOT category RLIKE '^(allmetrics$|ssis|airflow)'
+END

@@ -43,10 +43,10 @@ nested AS (
         dataset_type STRING, metastore_name STRING, expectations ARRAY<STRUCT<name STRING, action STRING>>>,
       flow_progress STRUCT<
         status STRING,
-        metrics STRUCT<num_output_rows BIGINT, num_upserted_rows BIGINT, num_deleted_rows BIGINT>,
+        metrics STRUCT<num_output_rows DOUBLE, num_upserted_rows DOUBLE, num_deleted_rows DOUBLE>,
         data_quality STRUCT<
-          dropped_records BIGINT,
-          expectations ARRAY<STRUCT<name STRING, dataset STRING, passed_records BIGINT, failed_records BIGINT>>>>'
+          dropped_records DOUBLE,
+          expectations ARRAY<STRUCT<name STRING, dataset STRING, passed_records DOUBLE, failed_records DOUBLE>>>>'
     ) AS details
   FROM envelope
   -- Other types of event are not needed. A record that names no pipeline is no event at all, and is rejected.
@@ -72,6 +72,8 @@ derived AS (
       try_element_at(filter(error_texts, t -> contains(t, 'Violated expectation')), 1),
       try_element_at(filter(error_texts, t -> t RLIKE 'EXPECTATION_VIOLATION|ExpectationViolation|failed to meet the expectation'), 1)
     ) END AS violation,
+    details.flow_progress.metrics AS metrics,
+    details.flow_progress.data_quality AS quality,
     CASE
       WHEN e.event_type IS NULL THEN unreadable(record, 'not a pipeline event: it has no event_type')
       WHEN event_id IS NULL THEN 'it has no id'
@@ -88,7 +90,12 @@ derived AS (
 SELECT
   file,
   position,
-  problem,
+  coalesce(
+    problem,
+    impossible_time(event_time, current_timestamp()),
+    impossible_count(array(metrics.num_output_rows, metrics.num_upserted_rows, metrics.num_deleted_rows, quality.dropped_records)),
+    impossible_count(flatten(transform(quality.expectations, rule -> array(rule.passed_records, rule.failed_records))))
+  ) AS problem,
   event_id,
   e.event_type AS event_type,
   event_time,
@@ -124,11 +131,14 @@ SELECT
     input -> replace(CASE WHEN startswith(input, '{') THEN get_json_object(input, '$.name') ELSE input END, '`', '')
   ) AS input_datasets,
   details.dataset_definition.expectations AS expectations,
-  details.flow_progress.data_quality.expectations AS expectation_counts,
-  details.flow_progress.metrics.num_output_rows AS rows_output,
-  details.flow_progress.metrics.num_upserted_rows AS rows_upserted,
-  details.flow_progress.metrics.num_deleted_rows AS rows_deleted,
-  details.flow_progress.data_quality.dropped_records AS rows_dropped,
+  transform(quality.expectations, rule -> named_struct(
+    'name', rule.name, 'dataset', rule.dataset,
+    'passed_records', try_cast(rule.passed_records AS BIGINT), 'failed_records', try_cast(rule.failed_records AS BIGINT)
+  )) AS expectation_counts,
+  try_cast(metrics.num_output_rows AS BIGINT) AS rows_output,
+  try_cast(metrics.num_upserted_rows AS BIGINT) AS rows_upserted,
+  try_cast(metrics.num_deleted_rows AS BIGINT) AS rows_deleted,
+  try_cast(quality.dropped_records AS BIGINT) AS rows_dropped,
   violation IS NOT NULL AS is_violation,
   nullif(replace(regexp_extract(violation, 'Flow \'?(.+?)\'? failed to meet', 1), '`', ''), '') AS violation_flow,
   nullif(regexp_extract(

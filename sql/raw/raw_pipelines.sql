@@ -16,6 +16,7 @@ SELECT
     WHEN try_cast(r.change_time AS TIMESTAMP) IS NULL THEN 'its change_time is missing or not in ISO 8601'
     WHEN try_cast(r.delete_time AS TIMESTAMP) IS NULL AND r.delete_time <> '' THEN 'its delete_time is not in ISO 8601'
     WHEN r.tags <> '' AND get_json_object(r.tags, '$') IS NULL THEN 'its tags are not JSON'
+    ELSE impossible_time(greatest(try_cast(r.change_time AS TIMESTAMP), try_cast(r.delete_time AS TIMESTAMP)), current_timestamp())
   END AS problem,
   r.workspace_id,
   r.pipeline_id,

@@ -31,6 +31,7 @@ owned AS (
       WHEN r.usage_metadata IS NULL THEN 'it has no usage_metadata'
       WHEN run_id IS NOT NULL AND r.workspace_id IS NULL THEN 'it has no workspace_id'
       WHEN run_id IS NULL AND r.usage_metadata <> '' THEN nullif(unreadable(r.usage_metadata, ''), '') || ' in usage_metadata'
+      WHEN run_id IS NOT NULL THEN impossible_time(usage_start_time, current_timestamp())
     END AS problem
   FROM nested
 )
