@@ -8,6 +8,7 @@ import dagster as dg
 from dq_platform.defs.alerting import deliver_alerts, kind_sensor
 from dq_platform.defs.bi import bi_assets
 from dq_platform.defs.cockpit import cockpit
+from dq_platform.defs.custom_sql import all_custom_files
 from dq_platform.defs.derived import derived_assets
 from dq_platform.defs.incidents import INCIDENT_JOBS
 from dq_platform.defs.jobs import jobs_and_schedules
@@ -31,17 +32,20 @@ def settings_or_demo() -> Path:
 def build_definitions(settings_path: Path) -> dg.Definitions:
     settings = load_settings(settings_path)
     catalog = load_catalog(settings)
-    jobs, schedules = jobs_and_schedules(settings)
+    assets = [
+        *[simulated_estate] * settings.simulated,
+        *source_assets(settings, catalog),
+        derived_assets(settings, catalog),
+        *[all_custom_files] * bool(settings.custom_sql),
+        *[cockpit] * settings.cockpit.enabled,
+        *bi_assets(settings, catalog),
+        estate_snapshot,
+    ]
+    checks = [registry_matches_pipelines] * bool(settings.registry)
+    jobs, schedules = jobs_and_schedules(settings, [*assets, *checks])
     return dg.Definitions(
-        assets=[
-            *[simulated_estate] * settings.simulated,
-            *source_assets(settings, catalog),
-            derived_assets(settings, catalog),
-            *[cockpit] * settings.cockpit.enabled,
-            *bi_assets(settings, catalog),
-            estate_snapshot,
-        ],
-        asset_checks=[registry_matches_pipelines] * bool(settings.registry),
+        assets=assets,
+        asset_checks=checks,
         jobs=[*jobs, deliver_alerts, *INCIDENT_JOBS],
         sensors=[
             *(kind_sensor(kind, settings) for kind in catalog.kinds),

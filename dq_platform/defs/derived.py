@@ -12,6 +12,7 @@ from pydantic import Field
 
 from dq_platform.alerts.incident import TRAIL
 from dq_platform.defs.agenda import LEDGER, agenda_metadata
+from dq_platform.defs.custom_sql import custom_errors, is_judged_later
 from dq_platform.defs.incidents import follow_incidents
 from dq_platform.defs.own_health import ping_heartbeat
 from dq_platform.defs.resources import Lake, progress
@@ -21,7 +22,7 @@ from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
 from dq_platform.warehouse.catalog import CLOCK, Catalog
 from dq_platform.warehouse.rendering import escape_markdown
-from dq_platform.warehouse.table import Table
+from dq_platform.warehouse.table import CUSTOM, Table
 
 if TYPE_CHECKING:
     from dq_platform.warehouse.builder import Builder
@@ -55,7 +56,13 @@ def derived_assets(settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
         selected = [table for table in tables if dg.AssetKey(table.name) in context.selected_asset_keys]
         wanted = {(key.asset_key.path[0], key.name) for key in context.selected_asset_check_keys}
         checks = [check for check in catalog.checks if (check.checked_table, check.name) in wanted]
-        yield from lake.closed_at_end(_results([*selected, *checks], lake, config, context.log))
+        errors: dict[Table, str] = {}
+        yield from lake.closed_at_end(_results([*selected, *checks], lake, config, context.log, errors))
+        message = " ".join(sorted(errors.values()))
+        if settings.custom_sql and is_judged_later(context) and all(file.group == CUSTOM for file in errors):
+            context.log_event(custom_errors(message))
+        elif errors:
+            raise dg.Failure(message)
         if LEDGER in context.selected_asset_keys:
             ping_heartbeat(lake.settings(), context.log)
 
@@ -63,14 +70,12 @@ def derived_assets(settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
 
 
 def _results(
-    files: list[Table], lake: Lake, config: DeriveConfig, log: dg.DagsterLogManager
+    files: list[Table], lake: Lake, config: DeriveConfig, log: dg.DagsterLogManager, errors: dict[Table, str]
 ) -> Generator[Result, None, None]:
     with lake.writing(log) as (warehouse, builder):
-        step = _Step(warehouse, builder, config, log)
+        step = _Step(warehouse, builder, config, log, errors)
         with closing(builder.each(files, step.work_on)) as results:
             yield from (result for result in results if result is not None)
-    if step.errors:
-        raise dg.Failure(" ".join(sorted(step.errors)))
 
 
 @dataclass
@@ -81,22 +86,19 @@ class _Step:
     builder: "Builder"
     config: DeriveConfig
     log: dg.DagsterLogManager
-    errors: list[str] = field(default_factory=list)
+    errors: dict[Table, str]
     unbuilt: set[str] = field(default_factory=set)
 
     def work_on(self, file: Table) -> Result | None:
-        if self.unbuilt.intersection(file.inputs):
-            if not file.checked_table:
-                self.unbuilt.add(file.name)
-            return None
         try:
-            return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
+            if not self.unbuilt.intersection(file.inputs):
+                return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
         except WarehouseError as error:
-            self.errors.append(f"{file.name} could not be {'run' if file.checked_table else 'built'}: {error}")
-            # A kind's earlier findings stand, and the other kinds must still alert.
-            if not (file.finding or file.checked_table):
-                self.unbuilt.add(file.name)
-            return None
+            self.errors[file] = f"{file.name} could not be {'run' if file.checked_table else 'built'}: {error}"
+        # A kind's earlier findings stand, and the other kinds must still alert.
+        if not (file.finding or file.checked_table):
+            self.unbuilt.add(file.name)
+        return None
 
     def _materialize(self, table: Table) -> Result:
         progress.debug(f"Updating {table.name}")

@@ -1,5 +1,6 @@
 """Jobs and their schedules."""
 
+from collections.abc import Sequence
 from datetime import UTC, timedelta
 from functools import partial
 from typing import Any
@@ -17,21 +18,23 @@ MAIN_JOB = "refresh_all"
 _UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 
 
-def jobs_and_schedules(settings: Settings) -> tuple[list[Any], list[dg.ScheduleDefinition]]:
+def jobs_and_schedules(
+    settings: Settings, own: Sequence[dg.AssetsDefinition]
+) -> tuple[list[Any], list[dg.ScheduleDefinition]]:
     define_job = partial(dg.define_asset_job, tags=OWN_RUNS)
-    everything = dg.AssetSelection.all()
+    loaded = [name for names in TABLES_BY_SOURCE.values() for name in names]
     refresh_all = define_job(
-        MAIN_JOB, everything, description="Loads every source, billing included, and updates every table."
+        MAIN_JOB, _selection(own), description="Loads every source, billing included, and updates every table."
     )
     cycle = define_job(
         "cycle",
-        everything - dg.AssetSelection.assets(*BILLING_TABLES),
+        _selection(own, without=BILLING_TABLES),
         config=dg.RunConfig({f"load_{source}": LoadConfig(sweep=False) for source in TABLES_BY_SOURCE}),
         description="Loads what is new and updates what that changes. Billing waits for the daily run.",
     )
     rebuild = define_job(
         "rebuild",
-        everything - dg.AssetSelection.groups("sources", *["simulation"] * settings.simulated),
+        _selection(own, without=[*loaded, "simulated_estate"]),
         config=dg.RunConfig({STEP: DeriveConfig(rebuild=True)}),
         description="Recomputes every derived table from the raw ones. It reads no source.",
     )
@@ -42,6 +45,14 @@ def jobs_and_schedules(settings: Settings) -> tuple[list[Any], list[dg.ScheduleD
         "daily_upkeep": (upkeep.name, f"37 {hour} * * *"),
     }
     return [refresh_all, cycle, rebuild, upkeep], [_schedule(name, *how, settings) for name, how in crons.items()]
+
+
+def _selection(own: Sequence[dg.AssetsDefinition], without: Sequence[str] = ()) -> dg.AssetSelection:
+    """Names each asset and check, since a user may merge these definitions with others."""
+    left_out = set(map(dg.AssetKey, without))
+    keys = [key for definition in own for key in definition.keys if key not in left_out]
+    checks = [spec.key for definition in own for spec in definition.check_specs if spec.asset_key not in left_out]
+    return dg.AssetSelection.assets(*keys).without_checks() | dg.AssetSelection.checks(*checks)
 
 
 def _schedule(name: str, job_name: str, cron: str, settings: Settings) -> dg.ScheduleDefinition:

@@ -51,14 +51,14 @@ def _source_asset(source: str, settings: Settings, catalog: Catalog) -> dg.Asset
     def load(
         context: dg.AssetExecutionContext, config: LoadConfig, lake: Lake
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        from dq_platform.sources.health import last_readings
         from dq_platform.sources.ingest import ingest
 
         selected = [name for name in names if dg.AssetKey(name) in context.selected_asset_keys]
+        # A check that is run alone must look at the source too, and only reading it shows that it can be read.
+        checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
+        to_read = [name for name in names if name in selected or name in checked]
         with lake.writing(context.log) as (warehouse, builder):
-            readings = last_readings(warehouse) | ingest(
-                warehouse, source, selected, partial(report, context.log), sweep=config.sweep
-            )
+            readings = ingest(warehouse, source, to_read, partial(report, context.log), sweep=config.sweep)
             for name in selected:
                 read = {
                     "records_read": sum(reading.records for reading in readings[name]),
@@ -66,7 +66,7 @@ def _source_asset(source: str, settings: Settings, catalog: Catalog) -> dg.Asset
                 }
                 yield materialization(catalog[name], builder.summarize(catalog[name]), read)
         for key in context.selected_asset_check_keys:
-            yield _check_result(key.asset_key, readings.get(key.asset_key.path[-1], []))
+            yield _check_result(key.asset_key, readings[key.asset_key.path[-1]])
 
     return load
 

@@ -25,8 +25,9 @@ def tidy_tables(context: dg.OpExecutionContext, lake: Lake) -> None:
     """Compacts, checkpoints and vacuums each table."""
     with lake.writing(context.log) as (warehouse, builder):
         for table in (table for table in warehouse.catalog.values() if not table.problem):
-            warehouse.ensure(table)
-            builder.tidy(table)
+            # One that is absent, or whose file has changed, is the next cycle's work.
+            if warehouse.engine.fits(table):
+                builder.tidy(table)
 
 
 @dg.op

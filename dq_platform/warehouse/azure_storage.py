@@ -103,6 +103,14 @@ class AzureStorage:
         with self._requests():
             self._blob(name).upload_blob(content, overwrite=True)
 
+    def delete_folder(self, name: str) -> None:
+        self.check_lock()
+        with self._requests():
+            # A hierarchical namespace lists folders too, and deletes only empty ones.
+            names = self._container.list_blob_names(name_starts_with=f"{self._full_name(name)}/")
+            for blob in sorted(names, reverse=True):
+                self._container.delete_blob(blob)
+
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
         lease, released = BlobLeaseClient(self._lock_blob()), threading.Event()

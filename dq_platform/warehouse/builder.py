@@ -2,10 +2,11 @@
 
 import threading
 import time
+from collections import defaultdict
 from collections.abc import Callable, Collection, Generator
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from sqlglot import exp
@@ -58,12 +59,21 @@ class Builder:
         self._records: dict[str, dict[str, Any]] = warehouse.recall(DOCUMENT)
         self._is_saved, self._saved_at = True, time.monotonic()
         self._recording = threading.RLock()
+        self._building: dict[str, threading.RLock] = defaultdict(threading.RLock)
 
     def each(self, files: Collection[Table], work: Callable[[Table], T]) -> Generator[T, None, None]:
         """Works on several tables and checks at a time, each after those of them that it reads or checks."""
         tables = {file.name: file for file in files if not file.checked_table}
+
+        @cache
+        def nearest(name: str) -> frozenset[Table]:
+            """It looks past the tables that are not among them, since `provide` may build those."""
+            if name in tables:
+                return frozenset([tables[name]])
+            return frozenset().union(*map(nearest, self._catalog[name].inputs))
+
         after = {
-            file: [tables[name] for name in (*file.inputs, file.checked_table) if name in tables] for file in files
+            file: [t for name in (*file.inputs, file.checked_table) if name for t in nearest(name)] for file in files
         }
         return as_they_finish(work, after, self._engine.at_once, self._engine.cancelling)
 
@@ -73,15 +83,50 @@ class Builder:
     def build(self, table: Table, *, rebuild: bool = False) -> None:
         if table.problem:
             raise WarehouseError(table.problem)
-        record = self._records.get(table.name, {})
-        # A table that moved since its record was made was written by a run that then died.
-        if rebuild or record.get("version") != self._engine.version(table):
-            record = {}
-        if self._is_current(table, record):
+        with self._lock_of(table):
+            if rebuild or not self._engine.fits(table):
+                self._compute(table, {}, lambda query, arguments, _: self._engine.recreate(table, query, arguments))
+            else:
+                record = self._records.get(table.name, {})
+                # A table that moved since its record was made was written by a run that then died.
+                if record.get("version") != self._engine.version(table):
+                    record = {}
+                if self._is_current(table, record):
+                    return
+                self._compute(table, record, partial(self._engine.replace, table))
+            self._record(table.name, self._consumed(table) | {"version": self._engine.version(table)})
+
+    def provide(self, table: Table) -> None:
+        """Builds a derived table that is about to be read, unless its present SQL has filled it before."""
+        with self._lock_of(table):
+            record, version = self._records.get(table.name, {}), self._engine.version(table)
+            is_same_table = record.get("version", "").partition(":")[0] == version.partition(":")[0]
+            is_same_sql = record.get("sql") == table.fingerprint(self._warehouse.parameters)
+            if is_same_table and is_same_sql and self._engine.fits(table):
+                return
+            try:
+                self.build(table)
+            except WarehouseError:
+                if not table.finding:
+                    raise
+                self._keep_findings(table)
+
+    def _keep_findings(self, kind: Table) -> None:
+        """The earlier findings of a broken kind stand, in the columns that the other kinds now have."""
+        if self._engine.fits(kind):
             return
-        self._engine.prepare(table)
-        self._compute(table, record, partial(self._engine.replace, table))
-        self._record(table.name, self._consumed(table) | {"version": self._engine.version(table)})
+        stored = self._engine.stored_columns(kind)
+        absent = {"subject_id": "concat_ws('|', workspace_id, subject)"} if "workspace_id" in stored else {}
+        values = (
+            f"CAST({c.name if c.name in stored else absent.get(c.name, 'NULL')} AS {c.type}) AS {c.name}"
+            for c in kind.columns
+        )
+        source = f"FROM {kind.name}" if stored else "LIMIT 0"
+        self._engine.recreate(kind, parse_query(f"SELECT {', '.join(values)} {source}"), {})
+
+    def _lock_of(self, table: Table) -> threading.RLock:
+        with self._recording:
+            return self._building[table.name]
 
     def check(self, check: Table) -> Verdict:
         name = f"{check.checked_table}.{check.name}"

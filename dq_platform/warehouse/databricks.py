@@ -21,7 +21,7 @@ from dq_platform.settings.parameters import Parameters, used_in
 from dq_platform.settings.places import DatabricksLake
 from dq_platform.warehouse import duck
 from dq_platform.warehouse.catalog import Catalog
-from dq_platform.warehouse.databricks_sql import DatabricksSql, identifier, is_recursive
+from dq_platform.warehouse.databricks_sql import DatabricksSql, as_declared, identifier, is_recursive, literal
 from dq_platform.warehouse.dialect import duckdb_casts, duckdb_type
 from dq_platform.warehouse.engine import STALE_SCOPES, ChangesExpired, Stale
 from dq_platform.warehouse.parsing import tables_in
@@ -56,7 +56,9 @@ class DatabricksEngine:
         self._known: dict[str, _Known] = {}
         self._scopes_found: dict[tuple[str, ...], tuple[str, list[str | None]]] = {}
         self._is_in_utc = False
-        self._saving, self._asking_for_zone = threading.Lock(), threading.Lock()
+        # The schema's tables when one had first to be made. The bookkeeping alone may have lost some.
+        self._found_at_start: set[str] | None = None
+        self._saving, self._asking_for_zone, self._listing = threading.Lock(), threading.Lock(), threading.Lock()
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
@@ -70,7 +72,7 @@ class DatabricksEngine:
             try:
                 yield
             finally:
-                self._known, self._scopes_found = {}, {}
+                self._known, self._scopes_found, self._found_at_start = {}, {}, None
 
     def read_document(self, name: str) -> bytes | None:
         return self._volume.read(f"bookkeeping/{name}")
@@ -80,22 +82,62 @@ class DatabricksEngine:
         self._volume.write(f"bookkeeping/{name}", content)
 
     def prepare(self, table: Table) -> None:
-        shape = hashlib.sha256(repr((table.columns, table.description)).encode()).hexdigest()[:8]
-        if table.name in self._known and self._known[table.name].shape == shape:
+        if not self.fits(table):
+            self._write(self.sql.create(table))
+            # The statement makes a derived table anew, whatever its own id says.
+            self._know(table, uuid.uuid4().hex if table.is_derived else self._migrate(table))
+
+    def fits(self, table: Table) -> bool:
+        return table.name in self._known and self._known[table.name].shape == _shape(table)
+
+    def stored_columns(self, table: Table) -> list[str]:
+        return list(self._described(table)) if table.name in self._table_names() else []
+
+    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+        with self._listing:
+            if self._found_at_start is None:
+                self._found_at_start = self._table_names()
+        if table.name not in self._known and table.name not in self._found_at_start:
+            self.prepare(table)
+            self.replace(table, query, parameters, None)
             return
-        self._write(self.sql.create(table))
-        # A derived table was just emptied, whatever its own id says.
-        self._known[table.name] = _Known(uuid.uuid4().hex if table.is_derived else self._migrate(table), shape)
+        self._require_utc()
+        staging, staged = self.sql.stage(table, self.sql.select(query))
+        self._write(staging, parameters)
+        self._known.pop(table.name, None)
         self._save_known()
+        # A table that is created from a query takes no list of columns, so the comments follow.
+        name, comments = (
+            self.sql.name(table.name),
+            (f"`{c.name}` COMMENT {literal(c.description)}" for c in table.columns),
+        )
+        self._write(
+            f"CREATE OR REPLACE TABLE {name} USING DELTA COMMENT {literal(table.description)} "
+            f"TBLPROPERTIES ('delta.enableChangeDataFeed' = 'true') AS {as_declared(table, staged)}"
+        )
+        self._write(f"ALTER TABLE {name} ALTER COLUMN {', '.join(comments)}")
+        self._write(self.sql.drop_staging(table))
+        self._know(table, uuid.uuid4().hex)
+
+    def _know(self, table: Table, table_id: str) -> None:
+        self._known[table.name] = _Known(table_id, _shape(table))
+        self._save_known()
+
+    def _table_names(self) -> set[str]:
+        listed = self._statements.run(f"SHOW TABLES IN {identifier(self.lake.catalog, self.lake.schema_name)}").rows()
+        return {str(row["tableName"]) for row in listed}
+
+    def _described(self, table: Table) -> dict[str, dict[str, str | None]]:
+        rows = self._statements.run(f"DESCRIBE TABLE {self.sql.name(table.name)}").rows()
+        return {
+            str(row["col_name"]): row for row in rows if row["data_type"] and not str(row["col_name"]).startswith("#")
+        }
 
     def _migrate(self, table: Table) -> str:
         """Returns the table's id."""
-        described = self._statements.run(f"DESCRIBE TABLE {self.sql.name(table.name)}").rows()
-        stored = {
-            row["col_name"]: row for row in described if row["data_type"] and not str(row["col_name"]).startswith("#")
-        }
+        stored = self._described(table)
         wanted = {column.name: duckdb_type(column.type) for column in table.columns}
-        if any(wanted.get(str(name)) != duckdb_type(str(row["data_type"])) for name, row in stored.items()):
+        if any(wanted.get(name) != duckdb_type(str(row["data_type"])) for name, row in stored.items()):
             raise WarehouseError(f"{table.name} holds columns that this version does not know. Upgrade dq_platform.")
         if new := [column for column in table.columns if column.name not in stored]:
             with _unless("FIELD_ALREADY_EXISTS", "FIELDS_ALREADY_EXISTS", "COLUMN_ALREADY_EXISTS"):
@@ -252,15 +294,17 @@ class DatabricksEngine:
         known = set(self._known)
         if not any(self.sql.name(name).partition(".")[2].lower() in str(error).lower() for name in known):
             return
-        listed = self._statements.run(f"SHOW TABLES IN {identifier(self.lake.catalog, self.lake.schema_name)}").rows()
-        present = {row["tableName"] for row in listed}
-        for name in known - present:
+        for name in known - self._table_names():
             self._known.pop(name, None)
         self._save_known()
 
     def _save_known(self) -> None:
         with self._saving:
             self.write_document("tables.json", msgspec.json.encode(self._known))
+
+
+def _shape(table: Table) -> str:
+    return hashlib.sha256(repr((table.columns, table.description)).encode()).hexdigest()[:8]
 
 
 def _typed(table: Table, rows: pa.Table) -> pa.Table:

@@ -10,12 +10,13 @@ from typing import Any
 
 from deltalake import DeltaTable, Schema
 from deltalake.exceptions import DeltaError, TableNotFoundError
-from deltalake.transaction import AddAction, RemoveAction
+from deltalake.transaction import AddAction, RemoveAction, create_table_with_add_actions
 from sqlglot import exp
 
 from dq_platform.errors import WarehouseError
 from dq_platform.warehouse.dialect import duckdb_casts
 from dq_platform.warehouse.duck import Session, quoted, read_parquet
+from dq_platform.warehouse.engine import unreadable
 from dq_platform.warehouse.header import Column
 from dq_platform.warehouse.storage import Storage
 from dq_platform.warehouse.table import Table
@@ -33,15 +34,25 @@ class DataFile:
 
 
 class DeltaFiles:
-    def __init__(self, table: Table, storage: Storage, session: Session) -> None:
+    def __init__(self, table: Table, storage: Storage, session: Session, *, is_blank: bool = False) -> None:
+        """With `is_blank`, it does not look at what is stored."""
         self.table, self._storage, self._session = table, storage, session
         storage.attach(session.cursor)
         self._options = storage.delta_options
         self.file_rows = RAW_FILE_ROWS if table.is_raw else FILE_ROWS
-        with storage.delta_errors():
-            self._delta = self._open()
-            self.files = _files(self._delta) if self._delta else {}
         self._before_commit: dict[str, Mapping[str, DataFile]] = {}
+        self._delta: DeltaTable | None = None
+        self.files: dict[str, DataFile] = {}
+        if not is_blank:
+            self._load()
+
+    def _load(self) -> None:
+        try:
+            with self._storage.delta_errors():
+                self._delta = self._open()
+                self.files = _files(self._delta) if self._delta else {}
+        except Exception as error:  # `deltalake` raises all sorts on a damaged log.
+            raise unreadable(self.table, error) from None
 
     def _open(self, version: int | None = None) -> DeltaTable | None:
         try:
@@ -106,25 +117,39 @@ class DeltaFiles:
     def _path(self, name: str) -> str:
         return self._storage.data_path(f"{self.table.name}/{name}")
 
+    @property
+    def fields(self) -> list[dict[str, Any]]:
+        return json.loads(self._delta.schema().to_json())["fields"] if self._delta else []
+
+    @property
+    def fits(self) -> bool:
+        return self.fields == [_field(column) for column in self.table.columns]
+
     def prepare(self) -> None:
-        wanted = [_field(column) for column in self.table.columns]
-        stored = json.loads(self._delta.schema().to_json())["fields"] if self._delta else None
-        if stored == wanted:
-            return
+        if not self._delta:
+            self._create(())
+        elif not self.fits:
+            with self._storage.delta_errors():
+                self._migrate({field["name"]: field for field in self.fields})
+
+    def _create(self, queries: Iterable[str]) -> None:
+        added = self._written(queries)
+        self._storage.check_lock()
+        if not self._delta and self.table.is_derived:
+            # What is left of a damaged log would be in the way.
+            self._storage.delete_folder(f"{self.table.name}/_delta_log")
         with self._storage.delta_errors():
-            if stored is not None and not self.table.is_derived:
-                self._migrate({field["name"]: field for field in stored})
-                return
-            self._delta = DeltaTable.create(
+            create_table_with_add_actions(
                 self._storage.uri(self.table.name),
-                _schema(wanted),
+                _schema([_field(column) for column in self.table.columns]),
+                _add_actions(added, changes_rows=True),
                 mode="overwrite",
                 name=self.table.name,
                 description=self.table.description,
                 configuration=PROPERTIES,
                 storage_options=self._storage.delta_options,
             )
-            self.files = {}
+        self._load()
 
     def _migrate(self, stored: dict[str, Any]) -> None:
         """Adds columns to a table that cannot be rebuilt. Files come first: readers ignore what the log omits."""
@@ -142,15 +167,19 @@ class DeltaFiles:
             if stored[name]["metadata"] != wanted[name]["metadata"]:
                 self.delta.alter.set_column_metadata(name, wanted[name]["metadata"])
 
-    def commit(self, *queries: str, removing: Iterable[str] = (), changes_rows: bool = True) -> None:
-        """Adds the queries' rows and removes files, in one commit. With nothing to do, there is no commit."""
+    def commit(
+        self, *queries: str, removing: Iterable[str] = (), changes_rows: bool = True, anew: bool = False
+    ) -> None:
+        """Adds the queries' rows and removes files, in one commit. With nothing to do, there is no commit.
+
+        `anew` replaces the whole table, its columns included.
+        """
+        if anew:
+            self._create(queries)
+            return
         now = int(time.time() * 1000)
-        added = {name: file for query in queries for name, file in self._write(query).items()}
         actions: list[AddAction | RemoveAction] = [
-            *(
-                AddAction(n, f.size, {}, now, changes_rows, json.dumps({"numRecords": f.rows}))
-                for n, f in added.items()
-            ),
+            *_add_actions(self._written(queries), changes_rows=changes_rows),
             *(RemoveAction(name, changes_rows, now, self.files[name].size, {}) for name in removing),
         ]
         if actions:
@@ -168,6 +197,9 @@ class DeltaFiles:
             self.delta.vacuum(after_hours, dry_run=False, enforce_retention_duration=False, full=True)
             self.delta.create_checkpoint()
             self.delta.cleanup_metadata()
+
+    def _written(self, queries: Iterable[str]) -> dict[str, DataFile]:
+        return {name: file for query in queries for name, file in self._write(query).items()}
 
     def _write(self, query: str) -> dict[str, DataFile]:
         is_ordered = self.table.time_column and not self.table.is_raw
@@ -195,6 +227,14 @@ def _files(delta: DeltaTable) -> dict[str, DataFile]:
     actions = delta.get_add_actions(flatten=True)
     columns = (actions[name].to_pylist() for name in ("path", "size_bytes", "num_records"))
     return {path: DataFile(size, rows or 0) for path, size, rows in zip(*columns, strict=True)}
+
+
+def _add_actions(files: Mapping[str, DataFile], *, changes_rows: bool) -> list[AddAction]:
+    now = int(time.time() * 1000)
+    return [
+        AddAction(name, file.size, {}, now, changes_rows, json.dumps({"numRecords": file.rows}))
+        for name, file in files.items()
+    ]
 
 
 def _schema(fields: list[dict[str, Any]]) -> Schema:

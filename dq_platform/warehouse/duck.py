@@ -39,7 +39,9 @@ def connect() -> duckdb.DuckDBPyConnection:
 class Session:
     """A database for several threads, each with temporary tables of its own."""
 
-    def __init__(self) -> None:
+    def __init__(self, explain: Callable[[str], WarehouseError] = WarehouseError) -> None:
+        """`explain` makes the error for one of DuckDB's messages."""
+        self._explain = explain
         self._database, self._thread = connect(), threading.local()
         self._busy: set[duckdb.DuckDBPyConnection] = set()
         self._is_cancelling = False
@@ -77,7 +79,7 @@ class Session:
                 return self._with_more_memory(work)
         except duckdb.Error as error:
             # What follows the blank line is the translated SQL, which the user did not write.
-            raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
+            raise self._explain(str(error).partition("\n\nLINE")[0]) from None
         finally:
             self._busy.discard(self.cursor)
 

@@ -1,5 +1,6 @@
 """The embedded engine: in-memory DuckDB over Delta tables."""
 
+import re
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -7,12 +8,13 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 import pyarrow as pa
 from sqlglot import exp
 
+from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse import duck
 from dq_platform.warehouse.catalog import Catalog
 from dq_platform.warehouse.delta import DeltaFiles
 from dq_platform.warehouse.dialect import duckdb_casts, duckdb_type
-from dq_platform.warehouse.engine import STALE_SCOPES, Stale
+from dq_platform.warehouse.engine import STALE_SCOPES, Stale, unreadable
 from dq_platform.warehouse.scans import Scans, difference
 from dq_platform.warehouse.storage import BOOKKEEPING, Storage
 from dq_platform.warehouse.table import LOAD_ID, Table
@@ -24,13 +26,14 @@ MOST_SMALL_FILES = 8
 VACUUM_AFTER_HOURS = 24
 # Queries on more rows than this take turns, since each of them can use all the memory.
 LARGE_QUERY_ROWS = 1_500_000
+_DATA_FILE = re.compile(r"(\w+)[/\\]part-[\w-]+\.parquet")
 
 
 class EmbeddedEngine:
     at_once = 2
 
     def __init__(self, storage: Storage, catalog: Catalog) -> None:
-        self._storage, self._session = storage, duck.Session()
+        self._storage, self._catalog, self._session = storage, catalog, duck.Session(self._explained)
         self._scans = Scans(storage, catalog, self._session)
         self._large_query = threading.Lock()
 
@@ -48,6 +51,16 @@ class EmbeddedEngine:
 
     def prepare(self, table: Table) -> None:
         self._scans.files(table).prepare()
+
+    def fits(self, table: Table) -> bool:
+        return self._scans.files(table).fits
+
+    def stored_columns(self, table: Table) -> list[str]:
+        return [field["name"] for field in self._scans.files(table).fields]
+
+    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+        with self._memory_for(query):
+            self._scans.recreate(table, self._scans.sql(query, parameters))
 
     def version(self, table: Table) -> str:
         return self._scans.files(table).version
@@ -140,6 +153,12 @@ class EmbeddedEngine:
 
     def close(self) -> None:
         self._session.close()
+
+    def _explained(self, message: str) -> WarehouseError:
+        named = _DATA_FILE.search(message)
+        if named and named[1] in self._catalog:
+            return unreadable(self._catalog[named[1]], message)
+        return WarehouseError(message)
 
     def _keep_scopes(self, stale: Stale) -> int:
         return self._session.keep(STALE_SCOPES, self._scans.sql(stale.query, {}, stale.since))

@@ -8,6 +8,7 @@ from typing import Protocol
 import pyarrow as pa
 from sqlglot import exp
 
+from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse.table import Table
 
@@ -30,6 +31,11 @@ class Stale:
     since: Mapping[str, str]
 
 
+def unreadable(table: Table, cause: object) -> WarehouseError:
+    remedy = "`dq-platform run --rebuild` makes it again" if table.is_derived else "restore it from a backup"
+    return WarehouseError(f"Cannot read the table {table.name}. If its files are damaged, {remedy}. {cause}")
+
+
 class ChangesExpired(Exception):
     """The changes that a `Stale` query reads have been vacuumed after all. Nothing was written."""
 
@@ -50,7 +56,16 @@ class Engine(Protocol):
         """Replaces the document in one step."""
 
     def prepare(self, table: Table) -> None:
-        """Creates the table, or migrates it to its file's columns. Only a derived table may lose its rows by that."""
+        """Creates a raw or state table, or adds the columns that it lacks. It keeps its rows."""
+
+    def fits(self, table: Table) -> bool:
+        """Whether the table is stored with just the columns and comments of its file."""
+
+    def stored_columns(self, table: Table) -> list[str]:
+        """The names of the columns that it has now; none if it is absent. It needs no lock."""
+
+    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+        """Makes a derived table anew, without reading what it held. Readers have the old rows until the new are in."""
 
     def version(self, table: Table) -> str:
         """A token that changes whenever the table's rows do. Up to its first slash, it lasts as long as the table."""

@@ -7,6 +7,7 @@ from functools import cache
 
 from sqlglot import exp
 
+from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse.catalog import Catalog
 from dq_platform.warehouse.delta import DeltaFiles
@@ -34,6 +35,14 @@ class Scans:
                 self._opened[table.name] = DeltaFiles(table, self._storage, self._session)
             return self._opened[table.name]
 
+    def recreate(self, table: Table, select: str) -> None:
+        try:
+            stored = self.files(table)
+        except WarehouseError:
+            stored = DeltaFiles(table, self._storage, self._session, is_blank=True)
+        stored.commit(select, anew=True)
+        self._opened[table.name] = stored
+
     def forget(self) -> None:
         self._opened.clear()
         while self._changes:
@@ -49,6 +58,9 @@ class Scans:
         @cache
         def scan(name: str, condition: str | None) -> str:
             stored = self.files(self._catalog[name])
+            # Read as empty, it would say that all is well.
+            if stored.table.is_derived and not stored.fields:
+                raise WarehouseError(f"The lake does not hold {name} yet. Run `dq-platform run` first.")
             if not condition:
                 return stored.scan()
             return stored.scan(self.files_with(stored, to_duckdb(parse_query(f"SELECT {condition}").selects[0])))

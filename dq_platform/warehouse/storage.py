@@ -1,6 +1,7 @@
 """Where the embedded engine keeps its lake."""
 
 import os
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
@@ -40,6 +41,8 @@ class Storage(Protocol):
     def read(self, name: str) -> bytes | None: ...
 
     def write(self, name: str, content: bytes) -> None: ...
+
+    def delete_folder(self, name: str) -> None: ...
 
     def lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]: ...
 
@@ -82,6 +85,10 @@ class LocalStorage:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(self._folder / name)
+
+    def delete_folder(self, name: str) -> None:
+        if self.exists(name):
+            shutil.rmtree(self._folder / name)
 
     @contextmanager
     def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:

@@ -17,6 +17,8 @@ from dq_platform.warehouse.parsing import parse, tables_in
 RECORDS = "records"
 REJECTION_COLUMNS = ("file", "position", "problem")
 LOAD_ID = "loaded_at"
+# The group of users' own files.
+CUSTOM = "custom"
 
 
 @dataclass(frozen=True)

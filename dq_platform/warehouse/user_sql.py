@@ -18,13 +18,11 @@ from dq_platform.warehouse.dialect import duckdb_casts, to_duckdb
 from dq_platform.warehouse.functions import inline_functions
 from dq_platform.warehouse.header import Column, read_columns
 from dq_platform.warehouse.incremental import narrowed
+from dq_platform.warehouse.names import LONGEST_NAME, Names
 from dq_platform.warehouse.parsing import parse_query, tables_in
-from dq_platform.warehouse.table import Table
+from dq_platform.warehouse.table import CUSTOM, Table
 
-GROUP = "custom"
 REQUIRED = ("subject", "detected_at", "evidence")
-# Assets and sensors that are no tables.
-RESERVED = {"cockpit", "bi_export", "estate_snapshot", "simulated_estate", "platform_failure", "estate_reload"}
 _STORABLE = re.compile(r"(STRING|BINARY|BOOLEAN|INT|BIGINT|FLOAT|DOUBLE|DECIMAL|DATE|TIMESTAMP|ARRAY|STRUCT)([(<]|$)")
 _WIDER = {"HUGEINT": "BIGINT", "UBIGINT": "BIGINT", "SMALLINT": "INT", "TINYINT": "INT", "FLOAT": "DOUBLE"}
 
@@ -33,7 +31,7 @@ class UserTable(Table):
     """Its types are inferred. A kind of finding always has the same columns, so its rows outlive a broken edit."""
 
     def __init__(self, name: str, text: str, finding_shape: tuple[Column, ...]) -> None:
-        super().__init__(name, GROUP, text)
+        super().__init__(name, CUSTOM, text)
         self.is_state, self.is_derived = False, not self.checked_table
         self.description = self.description or self.finding or f"From {name}.sql."
         self.grain = self.grain or "as its query gives it"
@@ -82,6 +80,8 @@ class UserTable(Table):
         if not self.finding:
             declared = read_columns(self.header.get("columns", ""))
             self.columns = tuple(_column(name.lower(), type_, declared) for name, type_, *_ in described)
+        if self.checked_table and self.header.get("severity", "error").strip().lower() not in ("warn", "error"):
+            raise WarehouseError("its severity must be warn or error.")
         if self.scope:
             narrowed(self)
 
@@ -100,19 +100,20 @@ def with_user_sql(built_in: Catalog, folder: Path, parameters: Parameters) -> Ca
     if not folder.is_dir():
         raise SettingsError(f"custom_sql names {folder}, which is no folder.")
     own: dict[str, UserTable] = {}
+    names = Names(built_in)
     for path in sorted(
         path
         for path in folder.rglob("*")
         if path.suffix.lower() == ".sql" and path.name[0] not in ".~" and path.is_file()
     ):
         name = re.sub(r"[^a-z0-9]+", "_", path.stem.lower()).strip("_")
-        is_free = re.match("[a-z]", name) and name not in built_in and name not in own and name not in RESERVED
-        name = name if is_free else f"custom_{len(own) + 1}_{name}"
-        text = decoded(path.read_bytes()) or ""
-        own[name] = UserTable(name, text.removeprefix("\ufeff").replace("\r\n", "\n"), finding_columns())
-        own[name].problem = (
-            None if is_free else f"{path.name} needs another name: one that is free and starts with a letter."
-        )
+        text = (decoded(path.read_bytes()) or "").removeprefix("\ufeff").replace("\r\n", "\n")
+        table = UserTable(name, text, finding_columns())
+        if not names.take(table):
+            # No file's own name has two underscores in a row.
+            table = UserTable(f"custom__{len(own) + 1}_{name[:LONGEST_NAME]}", text, finding_columns())
+            table.problem = f"{path.name} needs another name: one that is free, is no keyword and starts with a letter."
+        own[table.name] = table
 
     tables: dict[str, Table] = {**built_in, **own}
     for table in own.values():
@@ -124,6 +125,9 @@ def with_user_sql(built_in: Catalog, folder: Path, parameters: Parameters) -> Ca
     for table in own.values():
         if table.checked_table and (table.checked_table not in tables or tables[table.checked_table].problem):
             table.problem = table.problem or f"{table.name}.sql checks {table.checked_table}, which is no table."
+        elif table.checked_table and (tables[table.checked_table].is_raw or table.checked_table == "dq_rule_versions"):
+            advice = f"{table.name}.sql checks a table that a source loads. Name one that is made from it."
+            table.problem = table.problem or advice
         if table.problem:
             table.inputs, table.key, table.checked_table, table.is_derived = (), (), "", True
     return Catalog([*built_in.files, *own.values()])

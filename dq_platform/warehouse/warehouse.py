@@ -2,12 +2,13 @@
 
 import difflib
 import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
 import msgspec
 import pyarrow as pa
+from sqlglot import exp
 
 from dq_platform.errors import WarehouseError, full_disk_explained
 from dq_platform.settings import Settings
@@ -83,26 +84,51 @@ class Warehouse:
         query = inline_functions(parse_query(sql))
         if not self._builder and not self.exists():
             raise WarehouseError("The lake holds no tables yet. Load it with `dq-platform run`.")
-        for reference in tables_in(query):
-            table = self.table(".".join(part.name for part in reference.parts))
+        tables = [self.table(".".join(part.name for part in reference.parts)) for reference in tables_in(query)]
+        for table in tables:
             if table.problem:
                 raise WarehouseError(table.problem)
-            if self._builder:
+        arguments = used_in(sql, self.parameters | parameters)
+        if self._builder:
+            for table in tables:
                 self.ensure(table)
-        return self.engine.query(query, used_in(sql, self.parameters | parameters))
+            return self.engine.query(query, arguments)
+        # A query that names a missing column fails. One with a star would hand on rows that lack it.
+        if any(select.is_star for select in query.find_all(exp.Select)):
+            self._require_columns(table for table in tables if table.is_state)
+        try:
+            return self.engine.query(query, arguments)
+        except WarehouseError as error:
+            self._require_columns(tables, cause=str(error))
+            raise
+
+    def _require_columns(self, tables: Iterable[Table], cause: str = "") -> None:
+        """Only a writer can bring a table up to this release."""
+        for table in set(tables):
+            stored = self.engine.stored_columns(table)
+            if not stored and cause and table.is_derived:
+                raise WarehouseError(f"The lake does not hold {table.name} yet. Run `dq-platform run` first.")
+            if stored and (missing := [column.name for column in table.columns if column.name not in stored]):
+                advice = f"The lake's {table.name} has no column {missing[0]} yet. Run `dq-platform run` first."
+                raise WarehouseError(f"{advice} {cause}".strip())
 
     def rows(self, sql: str, **parameters: Value) -> list[Row]:
         rows: list[Row] = self.query(sql, **parameters).to_pylist()
         return rows
 
     def ensure(self, table: Table) -> None:
-        """Creates or migrates the table, once for each time that the lock is taken."""
+        """Makes the table fit to be read, once for each time that the lock is taken. It never empties one."""
         if table.problem and not table.finding:
             raise WarehouseError(table.problem)
-        with self._preparing:
-            if table.name not in self._prepared:
+        if table.name in self._prepared:
+            return
+        if table.is_derived:
+            assert self._builder, "only a writer may call it"
+            self._builder.provide(table)
+        else:
+            with self._preparing:
                 self.engine.prepare(table)
-                self._prepared.add(table.name)
+        self._prepared.add(table.name)
 
     def append(self, name: str, rows: pa.Table | Sequence[Row], *, skip_stored: bool = False) -> None:
         self.ensure(self.catalog[name])

@@ -53,7 +53,8 @@ def test_tables_and_columns_can_be_looked_up(command):
     ("sql", "message"),
     [
         ("SELECT * FROM etl_audits", "There is no table etl_audits; did you mean etl_audit?"),
-        ("SELECT stats FROM etl_audit", '"stats" not found'),
+        ("SELECT stats FROM adf_pipeline_runs", '"stats" not found'),
+        ("SELECT count(*) FROM etl_audit", "does not hold etl_audit yet"),
         ("DELETE FROM etl_audit", "Only a SELECT"),
         ("SELECT 1; SELECT 2", "exactly one statement"),
         ("SELECT (1 FROM", "not valid SQL"),

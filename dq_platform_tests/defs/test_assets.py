@@ -99,3 +99,28 @@ def test_the_cycle_is_scheduled_and_leaves_billing_to_the_daily_run(definitions)
 
     assert (schedule.cron_schedule, len(tick.run_requests)) == ("*/15 * * * *", 1)
     assert {"raw_usage", "raw_jobs"} & materialized(run(definitions, "cycle")).keys() == {"raw_jobs"}
+
+
+def test_a_source_check_that_is_run_alone_looks_at_the_source(estate, definitions):
+    check = dg.AssetCheckKey(dg.AssetKey("raw_adf_events"), "source_is_readable")
+    alone = dg.define_asset_job("alone", dg.AssetSelection.checks(check))
+    job = dg.Definitions.merge(definitions, dg.Definitions(jobs=[alone])).resolve_job_def("alone")
+    estate.refresh("raw_adf_events")
+    (estate.folder / "adf").rmdir()
+
+    assert [check.passed for check in job.execute_in_process().get_asset_check_evaluations()] == [False]
+
+
+def test_merged_definitions_add_nothing_to_the_jobs(definitions):
+    @dg.asset(deps=["etl_audit"])
+    def send_invoices(): ...
+
+    @dg.asset_check(asset="etl_audit")
+    def is_audited(): ...
+
+    merged = dg.Definitions.merge(definitions, dg.Definitions(assets=[send_invoices], asset_checks=[is_audited]))
+
+    for name in ("cycle", "refresh_all", "rebuild"):
+        steps = {node.name for node in merged.resolve_job_def(name).nodes}
+        assert "derive_tables" in steps
+        assert not steps & {send_invoices.op.name, is_audited.op.name}

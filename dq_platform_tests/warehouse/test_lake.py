@@ -1,6 +1,7 @@
 import json
 import shutil
 import threading
+from contextlib import nullcontext
 
 import pytest
 from deltalake import DeltaTable
@@ -211,3 +212,72 @@ def test_a_query_that_cannot_spill_gets_more_memory_and_does_not_fail(estate, mo
     with estate.warehouse() as warehouse:
         numbers = "SELECT explode(sequence(1, 2000000)) AS n"
         assert warehouse.rows(f"SELECT size(collect_list(n)) AS n FROM ({numbers})") == [{"n": 2_000_000}]
+
+
+def own_table(estate, name, text):
+    (estate.folder / "mine").mkdir(exist_ok=True)
+    (estate.folder / "mine" / f"{name}.sql").write_text(text)
+    estate.configure(custom_sql="mine")
+
+
+def read(estate, sql, *, as_writer=False):
+    with estate.warehouse() as warehouse, warehouse.writing() if as_writer else nullcontext():
+        return [tuple(row.values()) for row in warehouse.rows(sql)]
+
+
+def test_a_table_whose_file_has_changed_is_never_read_as_empty(estate):
+    estate.add(adf.trigger("t1"))
+    own_table(estate, "fired", "SELECT trigger_run_id AS id FROM adf_trigger_runs")
+    estate.refresh("fired")
+
+    own_table(estate, "fired", "-- columns:\n--   id: New words.\nSELECT trigger_run_id AS id FROM adf_trigger_runs")
+    assert read(estate, "SELECT * FROM fired", as_writer=True) == [("t1",)]
+
+    own_table(estate, "fired", "SELECT CAST(trigger_run_id AS INT) AS n FROM adf_trigger_runs")
+    with pytest.raises(WarehouseError, match="convert"):
+        read(estate, "SELECT * FROM fired", as_writer=True)
+    assert read(estate, "SELECT * FROM fired") == [("t1",)]
+    with pytest.raises(WarehouseError, match=r"no column n yet\. Run `dq-platform run` first"):
+        read(estate, "SELECT n FROM fired")
+
+    shutil.rmtree(estate.folder / "lake/adf_trigger_runs")
+    with pytest.raises(WarehouseError, match="does not hold adf_trigger_runs"):
+        read(estate, "SELECT count(*) FROM adf_trigger_runs")
+    assert read(estate, "SELECT count(*) FROM adf_trigger_runs", as_writer=True) == [(1,)]
+
+
+def test_a_broken_kind_keeps_its_findings_when_kinds_gain_columns(estate):
+    older = "SELECT 'orders' AS subject, 'few' AS evidence"
+    own_table(estate, "few", older)
+    estate.refresh("few")
+    own_table(estate, "few", "-- finding: Few\nSELECT nope")
+
+    with estate.warehouse() as warehouse, warehouse.writing():
+        warehouse.ensure(warehouse.catalog["few"])
+
+    [row] = DeltaTable(estate.folder / "lake/few").to_pyarrow_table(engine="datafusion").to_pylist()
+    assert (row["subject"], row["recovered_at"]) == ("orders", None)
+
+
+@pytest.mark.parametrize(
+    ("pattern", "content"),
+    [
+        ("*.parquet", b""),
+        ("*.parquet", None),
+        ("_delta_log/*", b"{oops"),
+        ("_delta_log/*0.json", None),
+        ("_delta_log/*", None),
+    ],
+)
+def test_a_damaged_table_names_the_remedy_which_needs_none_of_its_files(estate, pattern, content):
+    for name in ("t1", "t2"):
+        estate.add(adf.trigger(name))
+        estate.refresh("adf_trigger_runs")
+    for path in (estate.folder / "lake/adf_trigger_runs").glob(pattern):
+        path.unlink() if content is None else path.write_bytes(content)
+
+    with pytest.raises(WarehouseError, match=r"adf_trigger_runs.*`dq-platform run( --rebuild`|` first)"):
+        read(estate, "SELECT trigger_run_id FROM adf_trigger_runs")
+    estate.refresh("adf_trigger_runs", rebuild=True)
+
+    assert read(estate, "SELECT trigger_run_id FROM adf_trigger_runs ORDER BY 1") == [("t1",), ("t2",)]

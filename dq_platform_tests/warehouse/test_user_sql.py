@@ -3,10 +3,11 @@ from pathlib import Path
 
 import dagster as dg
 import pytest
+from dagster._core.definitions.utils import DISALLOWED_NAMES
 
 from dq_platform.defs import build_definitions
 from dq_platform_tests.support import adf
-from dq_platform_tests.support.lakeflow import Update, violation
+from dq_platform_tests.support.lakeflow import Update, rule, violation
 
 EXAMPLE = re.search(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/custom-sql.md").read_text(), re.DOTALL)[1]
 
@@ -55,6 +56,7 @@ def test_a_plain_select_becomes_a_table_with_inferred_types_however_it_is_saved(
         ({"a": "SELECT * FROM b", "b": "SELECT * FROM a"}, "depends on itself"),
         ({"a": "-- finding: Loop\nSELECT subject, detected_at, evidence FROM dq_alerts"}, "depends on itself"),
         ({"a": "-- finding: Thin\nSELECT 'x' AS subject"}, "must give the column detected_at"),
+        ({"a": "-- checks: etl_audit\n-- severity: high\nSELECT 1 AS x"}, "warn or error"),
         ({"etl_audit": "SELECT 1 AS x"}, "needs another name"),
     ],
 )
@@ -91,13 +93,51 @@ def test_rows_outside_the_stale_scopes_are_not_stored_again(estate):
     assert estate.values("runs", "run_id") == ["all runs", "r1", "r2", "r3"]
 
 
-def test_a_check_that_cannot_run_is_named_and_holds_nothing_back(estate):
+def test_broken_tables_and_checks_fail_the_run_by_name_and_hold_nothing_else_back(estate):
     write(
-        estate, numbered="-- checks: adf_pipeline_runs\nSELECT * FROM adf_pipeline_runs WHERE CAST(run_id AS INT) > 0"
+        estate,
+        numbered="-- checks: adf_pipeline_runs\nSELECT * FROM adf_pipeline_runs WHERE CAST(run_id AS INT) > 0",
+        typo="SELECT nope FROM etl_audit",
+        numbers="SELECT CAST(run_id AS INT) AS n, started_at FROM etl_audit",
+        odd="-- finding: Odd\nSELECT n AS subject, started_at AS detected_at, 'odd' AS evidence FROM numbers",
     )
+    estate.register(rule())
+    estate.configure(bi={"data": {"path": "bi"}})
     estate.add(adf.pipeline("r1"))
 
-    result = build_definitions(estate.config).resolve_job_def("cycle").execute_in_process(raise_on_error=False)
+    job = build_definitions(estate.config).resolve_job_def("cycle")
 
-    assert "numbered could not be run" in result.failure_data_for_node("derive_tables").user_failure_data.description
-    assert dg.AssetKey("dq_alerts") in {event.asset_key for event in result.get_asset_materialization_events()}
+    result = job.execute_in_process(raise_on_error=False)
+
+    [failure] = [event.step_failure_data.user_failure_data for event in result.get_step_failure_events()]
+    assert all(f"{name} could not be" in failure.description for name in ("numbered", "typo", "numbers"))
+    built = {event.asset_key.path[-1] for event in result.get_asset_materialization_events()}
+    assert {"dq_alerts", "cockpit", "estate_snapshot", "bi_data"} <= built
+    assert not {"typo", "numbers", "odd"} & built
+    assert "registry_matches_pipelines" in [check.check_name for check in result.get_asset_check_evaluations()]
+    assert not job.execute_in_process(asset_selection=[dg.AssetKey("typo")], raise_on_error=False).success
+
+
+def test_no_name_of_a_file_takes_the_definitions_down(estate):
+    estate.register(rule())
+    estate.configure(bi={"data": {"path": "bi"}}, simulated=True)
+    definitions = build_definitions(estate.config)
+    steps = [*definitions.assets, *definitions.asset_checks]
+    checks = [spec for step in steps for spec in step.check_specs]
+    names = {
+        *(spec.key.path[-1] for spec in definitions.resolve_all_asset_specs()),
+        *(name for step in steps for name in (step.op.name, *step.op.outs)),
+        *(each.name.removesuffix("_sensor") for each in (*definitions.jobs, *definitions.sensors)),
+        *(name for spec in checks for name in (spec.name, f"{spec.asset_key.path[-1]}_{spec.name}")),
+        *DISALLOWED_NAMES,
+        *("select", "order", "findings", "all_kinds", "records", "1st", "売上", "custom_1_1st", "x" * 240),
+    }
+    finding = "-- finding: Odd\nSELECT 'a' AS subject, current_timestamp() AS detected_at, 'b' AS evidence"
+    for number, text in enumerate(
+        [finding, "-- checks: raw_jobs\nSELECT 1 AS x", "-- checks: etl_audit\nSELECT 1 AS x"]
+    ):
+        for name in names:
+            estate.append(f"{number}/{name}.sql", text)
+        estate.configure(custom_sql=str(number))
+
+        dg.Definitions.validate_loadable(build_definitions(estate.config))
