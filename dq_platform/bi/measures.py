@@ -9,7 +9,10 @@ WHOLE, TENTHS, MONEY, PERCENT = "#,##0", "#,##0.0", "#,##0.00", "0.00%"
 
 @dataclass(frozen=True)
 class Measure:
-    """`function` of a fact's `column`, on the rows `where` a column has a value, over a number or another column's."""
+    """`function` of a fact's `column`, on the rows `where` a column has a value, over a number or another column's.
+
+    It is unknown if any row has the flag `unknown_if`.
+    """
 
     name: str
     description: str
@@ -18,6 +21,7 @@ class Measure:
     column: str
     where: tuple[str, str | bool] | None = None
     over: str | int | None = None
+    unknown_if: str | None = None
     format: str = WHOLE
 
 
@@ -53,7 +57,10 @@ MEASURES = (
         RUNS, "average", "duration_seconds", over=60, format=TENTHS,
     ),
     Measure("Rows Copied", "The rows that ADF copied.", RUNS, "sum", "rows_copied"),
-    Measure("List Cost", "The known Databricks cost at list prices.", RUNS, "sum", "list_cost", format=MONEY),
+    Measure(
+        "List Cost", "The Databricks cost at list prices; unknown if some of the usage has no price.",
+        RUNS, "sum", "list_cost", unknown_if="has_unpriced_usage", format=MONEY,
+    ),
     Measure(
         "Open Incidents", "The incidents that are Open or Acknowledged, without sampling noise.",
         INCIDENTS, "count", "incident_id", where=("is_open", True),

@@ -36,12 +36,12 @@ def variable(measure: Measure) -> str:
 
 
 def expression(star: Star, measure: Measure) -> str:
-    selection = ""
-    if measure.where:
-        column, value = measure.where
+    def rows_with(column: str, value: str | bool) -> str:
         # `*=` narrows the user's selection, where `=` would replace it.
         wanted = _text(str(value).lower() if isinstance(value, bool) else value)
-        selection = f"{{<{_field(star, measure.fact, column)} *= {{{wanted}}}>}} "
+        return f"{{<{_field(star, measure.fact, column)} *= {{{wanted}}}>}} "
+
+    selection = rows_with(*measure.where) if measure.where else ""
 
     def aggregated(column: str) -> str:
         operand = selection + "DISTINCT " * (measure.function == "distinct") + _field(star, measure.fact, column)
@@ -51,6 +51,8 @@ def expression(star: Star, measure: Measure) -> str:
 
     divisor = aggregated(measure.over) if isinstance(measure.over, str) else measure.over
     value = aggregated(measure.column) + (f" / {divisor}" if divisor else "")
+    if flag := measure.unknown_if:
+        value = f"If(Count({rows_with(flag, True)}{_field(star, measure.fact, flag)}) = 0, {value})"
     return f"Num({value}, {_text(measure.format)}, '.', ',')"
 
 

@@ -71,6 +71,12 @@ def test_the_failure_rate_is_weighted_by_rows_and_dropped_rows_come_from_the_flo
     assert DAX["bi_fact_flow", "Dropped Rows"] == "SUM(bi_fact_flow[rows_dropped])"
 
 
+def test_a_cost_is_blank_if_any_run_has_unpriced_usage():
+    assert DAX["bi_fact_run", "List Cost"] == (
+        "IF(ISEMPTY(FILTER(bi_fact_run, bi_fact_run[has_unpriced_usage])), SUM(bi_fact_run[list_cost]))"
+    )
+
+
 @pytest.mark.parametrize("origin", PROJECTS)
 def test_each_query_loads_its_table_s_columns_and_uses_only_names_that_exist(origin):
     queries = power_queries(PROJECTS[origin])

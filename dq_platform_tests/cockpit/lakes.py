@@ -62,7 +62,7 @@ def store_year(estate, *, rules=1000, runs=100_000):
         etl_audit=run,
         end_to_end_runs=run,
         run_steps=f"""
-            SELECT root_key, root_run_id, run_id, md5(run_id || s) AS step_id, 'step_' || s AS step_name,
+            SELECT root_key, root_run_id, run_id, run_key, md5(run_id || s) AS step_id, 'step_' || s AS step_name,
               least(s, 1) AS depth, status, started_at + to_seconds(s * 20) AS started_at,
               ended_at - to_seconds(s) AS ended_at, hash(n, s) % 9999 / 1000 AS queue_seconds
             FROM ({run}), range(25) AS steps(s) WHERE n < 20000""",

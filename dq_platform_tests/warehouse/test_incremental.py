@@ -8,6 +8,7 @@ from hypothesis import HealthCheck, Phase, given, settings
 from hypothesis import strategies as st
 
 from dq_platform.warehouse import embedded, scans
+from dq_platform_tests.sql.records import as_log_analytics, pipeline_settings, web_call
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import HOUR
 from dq_platform_tests.support.estate import Estate, flattened
@@ -34,6 +35,21 @@ RECORDS = list(
             Update("u2", at=5).define(RULES).batch({"positive": (8, 2), "has_id": (10, 0)}, dropped=1).complete(),
             Update("u3", validate_only=True).define(RULES).end(),
             Update("u4", config={"continuous": True}).batch({"positive": (1, 1)}).batch(at=HOUR),
+            Update("u5", pipeline="p2").batch({"positive": (1, 1)}).batch(at=HOUR),
+            Update("u6").batch().batch(at=7 * HOUR).complete(),
+            Update("u7").status("QUEUED").status("FAILED", error=violation("has_id")).status("STOPPED"),
+            [pipeline_settings("p2", continuous=True), system.update("u7", request="u8")],
+            [
+                system.job_run("5", trigger_type="CONTINUOUS"),
+                system.task_run("50", "5"),
+                system.update("u8", task="50"),
+            ],
+            [web_call("a3", "top", {"update_id": "u6"}), web_call("a4", "top", {"run_id": 5}, host="example.net")],
+            [system.update("u6", request="r"), system.update("u9", request="r"), system.job_run("5", workspace="2")],
+            [adf.pipeline(one, parent=other) for one, other in ("xy", "yz", "zx", "tz")],
+            [adf.pipeline("x", factory="south"), as_log_analytics(adf.copy("a1", "child", 9))],
+            [adf.pipeline("again", group="top"), adf.notebook("a5", "again", "70") | {"recoveryStatus": "Skip"}],
+            system.usage("z", 1, sku="UNPRICED", job_run_id="8"),
         ]
     )
 )

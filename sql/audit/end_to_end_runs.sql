@@ -11,7 +11,8 @@
 --   rows_read: The rows that all members read.
 --   rows_copied: The rows that all members copied.
 --   rows_dropped: The rows that all members dropped.
---   list_cost: The list cost of the members whose cost is known.
+--   list_cost: The list cost of all members; NULL if none has usage, or some usage has no price.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH trees AS (
   SELECT
     root_key,
@@ -24,7 +25,8 @@ WITH trees AS (
     sum(rows_read) AS rows_read,
     sum(rows_copied) AS rows_copied,
     sum(rows_dropped) AS rows_dropped,
-    sum(list_cost) AS list_cost
+    sum(list_cost) AS priced_cost,
+    bool_or(has_unpriced_usage) AS has_unpriced_usage
   FROM etl_audit
   GROUP BY root_key
 )
@@ -52,7 +54,8 @@ SELECT
   trees.rows_read,
   trees.rows_copied,
   trees.rows_dropped,
-  trees.list_cost,
+  CASE WHEN NOT trees.has_unpriced_usage THEN trees.priced_cost END AS list_cost,
+  trees.has_unpriced_usage,
   root.environment,
   root.owner_name,
   root.severity,

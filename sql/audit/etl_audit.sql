@@ -7,8 +7,12 @@
 -- columns:
 --   factory: The run's factory; for a Databricks run, that of the ADF run that started it.
 --   depth INT: 0 for a root, 1 for its children, and so on.
+--   parent_step_id STRING: The activity run or task run that started it, where the logs say.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH roots AS (
-  SELECT * FROM run_ancestors QUALIFY row_number() OVER (PARTITION BY run_key ORDER BY distance DESC) = 1
+  SELECT * FROM run_ancestors
+  WHERE ancestor_key IS NOT NULL
+  QUALIFY row_number() OVER (PARTITION BY run_key ORDER BY distance DESC) = 1
 ),
 
 inherited AS (
@@ -18,6 +22,7 @@ inherited AS (
     min_by(subject_table, CASE WHEN subject_table IS NOT NULL THEN distance END) AS subject_table,
     min_by(asset_id, distance) AS parent_asset_id
   FROM run_ancestors
+  WHERE ancestor_key IS NOT NULL
   GROUP BY run_key
 ),
 
@@ -50,7 +55,8 @@ SELECT
   factory,
   workspace_id,
   run_id,
-  parent_run_id,
+  CASE WHEN depth > 0 THEN parent_run_id END AS parent_run_id,
+  CASE WHEN depth > 0 THEN parent_step_id END AS parent_step_id,
   root_run_id,
   depth,
   use_case,
@@ -71,6 +77,7 @@ SELECT
   rows_copied,
   rows_dropped,
   list_cost,
+  has_unpriced_usage,
   coalesce(mapped(:environments, factory, workspace_id, use_case, pipeline_name),
     mapped(:environments, factory, workspace_id, use_case, root_name)) AS environment,
   coalesce(mapped(:owners, factory, workspace_id, use_case, pipeline_name),
@@ -88,6 +95,6 @@ SELECT
   parent_asset_id,
   root_asset_id,
   run_key,
-  parent_key,
+  CASE WHEN depth > 0 THEN parent_key END AS parent_key,
   root_key
 FROM runs

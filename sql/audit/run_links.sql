@@ -4,12 +4,13 @@
 -- scope: witness_id
 -- follows: child.run_id, caller.pipeline_run_id, job.run_id, retried.request_id,
 --   any_activity.activity_run_id = via_id, any_task.run_id = via_id, any_job.run_id = via_id,
+--   any_pipeline.run_id = via_id, named_update.run_id = via_id, any_update.request_id = via_id,
 --   known_pipeline.run_id = parent_run_id, known_job.run_id = parent_run_id
 -- columns:
 --   witness_id STRING: The run, or the update request, whose record holds the evidence.
 --   evidence STRING: predecessor, activity output, task run or run name.
 --   precedence INT: Where evidence disagrees, the lowest wins.
---   via_id STRING: The id that the evidence names, where it must be looked up.
+--   via_id STRING: The id that the evidence names, where it must be looked up. For an update, that of its request.
 --   run_id: The child run.
 --   run_key: The child run's key; NULL while it is missing.
 --   parent_key: The parent's key; NULL while it is missing.
@@ -23,8 +24,36 @@ WITH databricks_ids AS (
   SELECT workspace_id, job_id, run_id AS id, job_run_id, started_at FROM databricks_task_runs AS any_task
 ),
 
+adf_ids AS (
+  -- The id in a run's name may be a pipeline run's or one of its activities'.
+  SELECT factory, activity_run_id AS id, pipeline_run_id, activity_run_id, table_name FROM adf_activity_runs AS any_activity
+  WHERE NOT is_replayed
+  UNION ALL
+  SELECT factory, run_id, run_id, NULL, NULL FROM adf_pipeline_runs AS any_pipeline
+),
+
 calls AS (
   SELECT * FROM adf_activity_runs AS caller WHERE child_run_id IS NOT NULL
+),
+
+called_jobs AS (
+  SELECT calls.*, called.workspace_id, called.job_run_id
+  FROM calls
+  LEFT JOIN databricks_ids AS called
+    ON called.id = calls.child_run_id AND coalesce(called.job_id = calls.child_job_id, true)
+    -- Run ids repeat across workspaces. Without a workspace, the run must have started while the activity ran, or soon
+    -- after a Web activity, which does not wait for it.
+    AND coalesce(
+      called.workspace_id = calls.child_workspace_id,
+      called.started_at BETWEEN calls.started_at - INTERVAL 1 MINUTE AND coalesce(
+        CASE WHEN calls.activity_type = 'WebActivity' THEN calls.ended_at + INTERVAL 1 HOUR ELSE calls.ended_at END, called.started_at
+      )
+    )
+  WHERE calls.activity_type <> 'ExecutePipeline'
+  QUALIFY row_number() OVER (
+    PARTITION BY calls.factory, calls.pipeline_run_id, calls.activity_run_id, calls.retry_count
+    ORDER BY abs(seconds_between(calls.started_at, called.started_at)), called.workspace_id, called.job_run_id
+  ) = 1
 ),
 
 jobs AS (
@@ -55,17 +84,20 @@ claims AS (
   WHERE activity_type = 'ExecutePipeline'
 
   UNION ALL
-  SELECT calls.pipeline_run_id, 'activity output', 2, calls.child_run_id,
-    called.workspace_id, called.job_run_id, calls.factory, calls.pipeline_run_id, calls.started_at, calls.activity_run_id, calls.table_name
+  SELECT pipeline_run_id, 'activity output', 2, child_run_id, workspace_id, job_run_id, factory, pipeline_run_id, started_at,
+    activity_run_id, table_name
+  FROM called_jobs
+
+  UNION ALL
+  -- The call that started an update also started that update's retries.
+  SELECT calls.pipeline_run_id, 'activity output', 2, any_update.request_id, coalesce(any_update.workspace_id, ''), any_update.run_id,
+    calls.factory, calls.pipeline_run_id, calls.started_at, calls.activity_run_id, calls.table_name
   FROM calls
-  LEFT JOIN databricks_ids AS called
-    ON called.id = calls.child_run_id AND coalesce(called.job_id = calls.child_job_id, true)
-    -- Run ids repeat across workspaces. Without a workspace, the run must have started while the activity ran.
-    AND coalesce(
-      called.workspace_id = calls.child_workspace_id,
-      called.started_at BETWEEN calls.started_at - INTERVAL 1 MINUTE AND coalesce(calls.ended_at, called.started_at)
-    )
-  WHERE calls.activity_type <> 'ExecutePipeline'
+  JOIN databricks_pipeline_updates AS named_update
+    ON named_update.run_id = calls.child_run_id AND coalesce(named_update.workspace_id = calls.child_workspace_id, true)
+  JOIN databricks_pipeline_updates AS any_update
+    ON any_update.request_id = named_update.request_id AND any_update.workspace_id <=> named_update.workspace_id
+    AND any_update.started_at >= named_update.started_at
 
   UNION ALL
   SELECT started.witness_id, 'task run', 1, started.source_task_run_id,
@@ -76,11 +108,11 @@ claims AS (
   WHERE started.source_task_run_id IS NOT NULL
 
   UNION ALL
-  SELECT jobs.run_id, 'run name', 3, jobs.adf_id,
-    jobs.workspace_id, jobs.run_id, any_activity.factory, coalesce(any_activity.pipeline_run_id, jobs.adf_id), jobs.started_at,
-    any_activity.activity_run_id, any_activity.table_name
+  -- Where two factories have the id, the one in the run's name wins.
+  SELECT jobs.run_id, 'run name', CASE WHEN startswith(lower(jobs.run_name), 'adf_' || named.factory || '_') THEN 3 ELSE 4 END, jobs.adf_id,
+    jobs.workspace_id, jobs.run_id, named.factory, named.pipeline_run_id, jobs.started_at, named.activity_run_id, named.table_name
   FROM jobs
-  LEFT JOIN adf_activity_runs AS any_activity ON any_activity.activity_run_id = jobs.adf_id AND NOT any_activity.is_replayed
+  LEFT JOIN adf_ids AS named ON named.id = jobs.adf_id
   WHERE jobs.adf_id IS NOT NULL
 ),
 
@@ -103,4 +135,4 @@ SELECT DISTINCT
   claims.step_id,
   claims.table_name
 FROM claims
-LEFT JOIN parents ON parents.run_id = claims.parent_run_id AND coalesce(parents.place = claims.parent_place, true)
+LEFT JOIN parents ON parents.run_id = claims.parent_run_id AND parents.place = claims.parent_place

@@ -8,16 +8,20 @@
 --   use_case: The run's own label, or the one that settings give its name.
 --   subject_table: The table that the run's own label names, or else that of the activity that started it.
 --   parent_step_id STRING: The activity run or task run that started it, where the logs say.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH dropped AS (
-  SELECT run_id, sum(rows_dropped) AS rows_dropped FROM dq_flow_result GROUP BY run_id
+  SELECT run_id, max(workspace_id) AS logged_workspace_id, sum(rows_dropped) AS rows_dropped FROM dq_flow_result GROUP BY run_id
 ),
 
 runs AS (
   SELECT 'ADF' AS source, 'ADF pipeline' AS run_kind, factory, CAST(NULL AS STRING) AS workspace_id, run_id,
     CAST(NULL AS STRING) AS pipeline_id, pipeline_name, use_case, table_name, status, source_status, started_at, ended_at,
     queue_seconds, rows_read, rows_copied, CAST(NULL AS BIGINT) AS rows_dropped, CAST(NULL AS DECIMAL(28, 8)) AS list_cost,
-    rerun_group_id, error_message,
-    'https://adf.azure.com/monitoring/pipelineruns/' || run_id || '?factory=' || resource_id AS run_url,
+    false AS has_unpriced_usage, rerun_group_id, error_message,
+    CASE WHEN contains(resource_id, '/microsoft.synapse/')
+      THEN 'https://web.azuresynapse.net/en/monitoring/pipelineruns/' || run_id || '?workspace=' || url_encode(resource_id)
+      ELSE 'https://adf.azure.com/monitoring/pipelineruns/' || run_id || '?factory=' || resource_id
+    END AS run_url,
     asset_id('adf', factory, pipeline_name) AS asset_id, false AS is_continuous, CAST(NULL AS TIMESTAMP) AS first_failed_at,
     own_table_name, trigger_type, trigger_run_id, false AS validate_only, is_future
   FROM adf_pipeline_runs
@@ -26,7 +30,7 @@ runs AS (
   SELECT 'DATABRICKS', 'Job', NULL, workspace_id, run_id,
     job_id, job_name, use_case, table_name, status, source_status, started_at, ended_at,
     NULL, NULL, NULL, NULL, list_cost,
-    run_id, CASE WHEN status = 'Failed' THEN termination_code END,
+    has_unpriced_usage, run_id, CASE WHEN status = 'Failed' THEN termination_code END,
     named_value(:workspace_urls, workspace_id) || '/jobs/' || job_id || '/runs/' || run_id,
     asset_id('job', workspace_id, CASE WHEN coalesce(run_type, 'JOB_RUN') = 'JOB_RUN' THEN job_id ELSE without_run_suffix(job_name) END),
     is_continuous, first_failed_at,
@@ -37,12 +41,12 @@ runs AS (
   SELECT 'DATABRICKS', 'Pipeline update', NULL, workspace_id, updates.run_id,
     pipeline_id, pipeline_name, use_case, table_name, status, source_status, started_at, ended_at,
     NULL, NULL, NULL, dropped.rows_dropped, list_cost,
-    request_id, error_message,
+    has_unpriced_usage, request_id, error_message,
     named_value(:workspace_urls, workspace_id) || '/pipelines/' || pipeline_id || '/updates/' || updates.run_id,
     asset_id('pipeline', workspace_id, pipeline_id), is_continuous, NULL,
     table_name, trigger_type, NULL, update_type = 'VALIDATE', is_future
   FROM databricks_pipeline_updates AS updates
-  LEFT JOIN dropped ON dropped.run_id = updates.run_id
+  LEFT JOIN dropped ON dropped.run_id = updates.run_id AND coalesce(dropped.logged_workspace_id = updates.workspace_id, true)
 ),
 
 parents AS (
@@ -84,6 +88,7 @@ SELECT
   run.rows_copied,
   run.rows_dropped,
   run.list_cost,
+  run.has_unpriced_usage,
   run.rerun_group_id,
   run.error_message,
   run.run_url,

@@ -1,6 +1,6 @@
 -- description: Each use case's day across ADF and Databricks, also where its runs share nothing but the label.
--- grain: one row per use case and day
--- key: use_case, run_date
+-- grain: one row per use case, environment and day
+-- key: use_case, environment, run_date
 -- scope: run_date
 -- follows: etl_audit.run_date
 -- columns:
@@ -12,9 +12,11 @@
 --   rows_read: The rows that the day's runs read.
 --   rows_copied: The rows that the day's runs copied.
 --   rows_dropped: The rows that the day's updates dropped.
---   list_cost: The list cost of the runs whose cost is known.
+--   list_cost: The list cost of the day's runs; NULL if none has usage, or some usage has no price.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 SELECT
   use_case,
+  environment,
   run_date,
   min(started_at) AS first_started_at,
   CASE WHEN NOT bool_or(is_open(status)) THEN max(ended_at) END AS last_ended_at,
@@ -25,7 +27,8 @@ SELECT
   sum(rows_read) AS rows_read,
   sum(rows_copied) AS rows_copied,
   sum(rows_dropped) AS rows_dropped,
-  sum(list_cost) AS list_cost
+  CASE WHEN NOT bool_or(has_unpriced_usage) THEN sum(list_cost) END AS list_cost,
+  bool_or(has_unpriced_usage) AS has_unpriced_usage
 FROM etl_audit
 WHERE use_case IS NOT NULL
-GROUP BY use_case, run_date
+GROUP BY use_case, environment, run_date

@@ -12,6 +12,7 @@ WITH runs AS (
     coalesce(updates.is_development OR lists(:development_environments, lower(run.environment)), false) AS is_development
   FROM etl_audit AS run
   LEFT JOIN dq_update_result AS updates ON updates.run_id = run.run_id AND run.run_kind = 'Pipeline update'
+    AND coalesce(updates.workspace_id = run.workspace_id, true)
 )
 
 SELECT

@@ -6,7 +6,7 @@
 -- follows: dq_flow_result.run_id, dq_expectation_result.run_id, bi_dim_run.run_id
 -- columns:
 --   run_id: The update.
---   duration_seconds: From the flow's first event to its end; NULL while it is open, and in a continuous update.
+--   duration_seconds: From when the flow left the queue to its end; NULL while it is open, and in a continuous update.
 WITH stewards AS (
   SELECT run_id, flow_name, window_start, max(named_struct(
     'rank', severity_rank(severity), 'rule_id', rule_id, 'data_product', data_product, 'owner_name', owner_name
@@ -17,9 +17,7 @@ WITH stewards AS (
 ),
 
 updates AS (
-  SELECT * FROM bi_dim_run
-  WHERE run_kind = 'Pipeline update'
-  QUALIFY row_number() OVER (PARTITION BY run_id ORDER BY run_key) = 1
+  SELECT * FROM bi_dim_run WHERE run_kind = 'Pipeline update'
 )
 
 SELECT
@@ -38,11 +36,13 @@ SELECT
   flow.executed_at,
   flow.window_start,
   CASE WHEN flow.execution_status IN ('Completed', 'Failed', 'Cancelled') AND flow.window_start IS NULL
-    THEN seconds_between(flow.started_at, flow.executed_at)
+    THEN seconds_between(flow.execution_started_at, flow.executed_at)
   END AS duration_seconds,
   flow.rows_written,
   flow.rows_dropped
 FROM dq_flow_result AS flow
-JOIN updates AS run ON run.run_id = flow.run_id
+JOIN updates AS run ON run.run_id = flow.run_id AND coalesce(run.workspace_id = flow.workspace_id, true)
 LEFT JOIN stewards
   ON stewards.run_id = flow.run_id AND stewards.flow_name = flow.flow_name AND stewards.window_start <=> flow.window_start
+-- A log that names no workspace fits its update's id in each one.
+QUALIFY row_number() OVER (PARTITION BY flow.run_id, flow.flow_name, flow.window_start ORDER BY run.run_key) = 1

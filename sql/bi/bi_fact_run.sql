@@ -6,6 +6,7 @@
 -- follows: etl_audit.run_id, bi_dim_run.run_id
 -- columns:
 --   is_root BOOLEAN: Whether the run has no parent.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 SELECT
   run.run_key,
   run.date_key,
@@ -20,6 +21,7 @@ SELECT
   audit.queue_seconds,
   audit.rows_read,
   audit.rows_copied,
-  audit.list_cost
+  audit.list_cost,
+  audit.has_unpriced_usage
 FROM bi_dim_run AS run
 JOIN etl_audit AS audit ON audit.run_key = run.run_key

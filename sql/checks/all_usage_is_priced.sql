@@ -1,4 +1,5 @@
--- description: Each usage record has a list price in the currency that settings name. Without one, its run's cost is NULL.
+-- description: Each usage record has a list price in the currency that settings name. Without one, its run's cost is NULL,
+--   and so is each sum of costs that holds the run.
 -- checks: databricks_run_costs
 -- severity: warn
 -- scope: run_id

@@ -11,6 +11,6 @@ WITH activities AS (
 
 SELECT run.run_id, audit.rows_copied AS in_audit, activities.rows_copied AS in_activities
 FROM adf_pipeline_runs AS run
-LEFT JOIN etl_audit AS audit ON audit.factory = run.factory AND audit.run_id = run.run_id
+LEFT JOIN etl_audit AS audit ON audit.source = 'ADF' AND audit.factory = run.factory AND audit.run_id = run.run_id
 LEFT JOIN activities ON activities.factory = run.factory AND activities.pipeline_run_id = run.run_id
 WHERE audit.run_id IS NULL OR audit.rows_copied IS DISTINCT FROM activities.rows_copied

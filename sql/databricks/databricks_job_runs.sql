@@ -6,6 +6,7 @@
 -- columns:
 --   use_case: The job's own tag. etl_audit adds mapped and inherited ones.
 --   is_job_deleted BOOLEAN: Whether the job has since been deleted.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH slices AS (
   SELECT *, row_number() OVER (
     PARTITION BY workspace_id, run_id ORDER BY period_end_time DESC, period_start_time DESC, result_state DESC
@@ -54,6 +55,7 @@ SELECT
   runs.ended_attempts + CASE WHEN runs.result_state IS NULL THEN 1 ELSE 0 END AS attempts,
   runs.first_failed_at,
   costs.list_cost,
+  coalesce(costs.unpriced_records > 0, false) AS has_unpriced_usage,
   jobs.use_case,
   jobs.table_name,
   runs.run_name,

@@ -7,6 +7,7 @@
 -- columns:
 --   run_id: The update.
 --   use_case: The pipeline's own tag. etl_audit adds mapped and inherited ones.
+--   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH timeline AS (
   SELECT
     workspace_id,
@@ -58,6 +59,7 @@ SELECT
   updates.started_at,
   updates.ended_at,
   costs.list_cost,
+  coalesce(costs.unpriced_records > 0, false) AS has_unpriced_usage,
   pipelines.use_case,
   pipelines.table_name,
   coalesce(updates.request_id, updates.run_id) AS request_id,

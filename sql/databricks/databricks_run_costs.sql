@@ -9,7 +9,7 @@
 WITH usage AS (
   SELECT *
   FROM raw_usage
-  QUALIFY row_number() OVER (PARTITION BY run_id, record_id, record_type ORDER BY usage_quantity) = 1
+  QUALIFY row_number() OVER (PARTITION BY workspace_id, run_id, record_id, record_type ORDER BY usage_quantity) = 1
 ),
 
 price_periods AS (

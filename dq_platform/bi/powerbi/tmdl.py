@@ -56,6 +56,8 @@ def dax(measure: Measure) -> str:
     if measure.over:
         divisor = f"{function}({measure.fact}[{measure.over}])" if isinstance(measure.over, str) else measure.over
         value = f"DIVIDE({value}, {divisor})"
+    if measure.unknown_if:
+        value = f"IF(ISEMPTY(FILTER({measure.fact}, {measure.fact}[{measure.unknown_if}])), {value})"
     if not measure.where:
         return value
     column, wanted = measure.where

@@ -23,7 +23,8 @@ updates AS (
     run_date AS day,
     count(duration_seconds) AS timed_runs,
     sum(duration_seconds) AS seconds,
-    sum(list_cost) AS list_cost
+    sum(list_cost) AS list_cost,
+    bool_or(has_unpriced_usage) AS has_unpriced_usage
   FROM etl_audit
   WHERE run_kind = 'Pipeline update' AND started_at >= :since AND started_at < :until
   GROUP BY 1, 2, 3
@@ -43,13 +44,13 @@ written AS (
 parts AS (
   SELECT
     data_product, environment, day, rows_tested, rows_failed,
-    NULL AS rows_loaded, NULL AS timed_runs, NULL AS seconds, NULL AS list_cost
+    NULL AS rows_loaded, NULL AS timed_runs, NULL AS seconds, NULL AS list_cost, false AS has_unpriced_usage
   FROM tested
   UNION ALL
-  SELECT data_product, environment, day, NULL, NULL, rows_loaded, NULL, NULL, NULL
+  SELECT data_product, environment, day, NULL, NULL, rows_loaded, NULL, NULL, NULL, false
   FROM written LEFT JOIN products USING (pipeline_id) LEFT JOIN environments USING (pipeline_id)
   UNION ALL
-  SELECT data_product, environment, day, NULL, NULL, NULL, timed_runs, seconds, list_cost
+  SELECT data_product, environment, day, NULL, NULL, NULL, timed_runs, seconds, list_cost, has_unpriced_usage
   FROM updates LEFT JOIN products USING (pipeline_id)
 )
 
@@ -62,7 +63,8 @@ SELECT
   CAST(sum(rows_loaded) AS BIGINT) AS rows_loaded,
   CAST(sum(timed_runs) AS BIGINT) AS timed_runs,
   CAST(round(CAST(sum(seconds) AS DECIMAL(18, 3)), 1) AS DOUBLE) AS seconds,
-  CAST(round(sum(list_cost), 4) AS DOUBLE) AS list_cost
+  CAST(round(sum(list_cost), 4) AS DOUBLE) AS list_cost,
+  bool_or(has_unpriced_usage) AS has_unpriced_usage
 FROM parts
 GROUP BY data_product, environment, day
 ORDER BY day DESC

@@ -5,10 +5,9 @@ WITH chosen AS (
 ),
 
 parents AS (
-  SELECT root_key, run_id, min(parent_run_id) AS parent_run_id
+  SELECT run_key, parent_key
   FROM etl_audit
   WHERE root_key IN (SELECT root_key FROM chosen) AND started_at >= :earliest
-  GROUP BY root_key, run_id
 ),
 
 -- The activity or task that started a run, by its step_id in run_steps.
@@ -26,6 +25,7 @@ steps AS (
   SELECT
     root_key,
     run_id,
+    run_key,
     step_id,
     step_kind,
     left(step_name, 200) AS step_name,
@@ -46,15 +46,15 @@ steps AS (
 ),
 
 callers AS (
-  SELECT steps.root_key, calls.run_id, min(steps.importance) AS caller_importance
+  SELECT steps.run_key AS parent_key, calls.run_id, min(steps.importance) AS caller_importance
   FROM calls
   JOIN steps ON steps.step_id = calls.step_id
-  GROUP BY steps.root_key, calls.run_id
+  GROUP BY steps.run_key, calls.run_id
 )
 
-SELECT steps.* EXCEPT (step_id), parents.parent_run_id, callers.caller_importance
+SELECT steps.* EXCEPT (run_id, step_id), parents.parent_key, callers.caller_importance
 FROM steps
-LEFT JOIN parents ON parents.root_key = steps.root_key AND parents.run_id = steps.run_id
-LEFT JOIN callers ON callers.root_key = steps.root_key AND callers.run_id = steps.run_id
+LEFT JOIN parents ON parents.run_key = steps.run_key
+LEFT JOIN callers ON callers.parent_key = parents.parent_key AND callers.run_id = steps.run_id
 WHERE importance <= :steps_per_run
 ORDER BY importance, steps.root_key

@@ -35,7 +35,7 @@ const RUNTIME = {
 const COST = {
   label: "List cost",
   note: `Databricks, in ${content.currency}`,
-  of: (rows) => total(rows, "list_cost"),
+  of: (rows) => (rows.some((row) => row.has_unpriced_usage) ? null : total(rows, "list_cost")),
   format: asCost,
   ticks: { format: "0,0.[000]" },
   isSum: true,

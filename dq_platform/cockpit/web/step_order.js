@@ -12,8 +12,8 @@ function inTreeOrder(unsorted) {
 
 /** A run goes under the step that the logs name, or the only one that spans it, or else its parent run. */
 function parentOf(step, steps) {
-  const owner = isRun(step) ? step.parent_run_id : step.run_id;
-  const above = steps.filter((other) => other.run_id === owner && other.depth < step.depth);
+  const owner = isRun(step) ? step.parent_key : step.run_key;
+  const above = steps.filter((other) => other.run_key === owner && other.depth < step.depth);
   if (!isRun(step)) return above.find(isRun);
   const named = above.find((other) => other.importance === step.caller_importance);
   const around = above.filter(

@@ -2,7 +2,7 @@
 
 from dq_platform.cockpit.content import Bounds
 from dq_platform_tests.cockpit.lakes import store, store_year
-from dq_platform_tests.support import adf
+from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import measured, rule
 
@@ -69,6 +69,20 @@ def test_what_was_not_reported_is_unknown_and_not_zero(cockpit, estate):
 
     cockpit.view("Runs")
     assert {cockpit.figures(".facts")[name] for name in ("Took", "Rows copied", "List cost")} == {"unknown"}
+
+
+def test_a_period_has_no_cost_while_one_of_its_runs_has_usage_without_a_price(cockpit, estate):
+    estate.add(
+        system.job_run("7"), system.job_run("8", start=DAY), system.price(1), system.usage("x", 2, job_run_id="7")
+    )
+    estate.refresh()
+    cockpit.open(estate, moment(2 * DAY)).view("Trends")
+    assert cockpit.texts(".figure")[-1] == "2.00 USD"
+
+    estate.add(system.usage("y", 3, sku="NEW", job_run_id="8"))
+    estate.refresh()
+    cockpit.open(estate, moment(2 * DAY)).view("Trends")
+    assert cockpit.texts(".figure")[-1] == "unknown"
 
 
 def test_a_child_run_stands_under_the_activity_that_started_it(cockpit, estate):
