@@ -61,9 +61,9 @@ class Loaded:
 class Memory(msgspec.Struct):
     """What the loads of one raw table from one place keep between them. Files go by their short names."""
 
-    # It is void if the table was deleted, or if the settings that decide which fields are kept have changed.
+    # It is void if the table was deleted, or if other fields are kept. Then all that the source has is read again.
     table: str = ""
-    settings: str = ""
+    kept: str = ""
     files: dict[str, Any] = {}
     # How far the caller has listed.
     bookmarks: dict[str, str] = {}
@@ -87,10 +87,9 @@ class FileLoad:
         self._began = began or self._loaded_at
         self._parser = Parser(self._table, warehouse.parameters, self._loaded_at)
         self._document = f"positions-{table_name}-{_short(location)}"
-        # Settings decide which fields are kept. When they change, all that the source still has is read again.
-        fresh = Memory(self._identity(), repr(self._table.arguments(warehouse.parameters)))
+        fresh = Memory(self._identity(), self._parser.kept())
         stored = msgspec.convert(warehouse.recall(self._document), Memory)
-        self.memory = stored if (stored.table, stored.settings) == (fresh.table, fresh.settings) else fresh
+        self.memory = stored if (stored.table, stored.kept) == (fresh.table, fresh.kept) else fresh
         self.memory.had_files = stored.had_files or bool(stored.files)
         # Snapshots of a system table overlap, so a further one mostly repeats what is stored.
         self._expects_repeats = source == "system_tables" and bool(self.memory.files)

@@ -27,6 +27,10 @@ class Parser:
         schemas = (exp.DataType.build(f"STRUCT<{call.expression.name}>", dialect="databricks") for call in calls)
         return [field.name for schema in schemas for field in schema.expressions]
 
+    def kept(self) -> str:
+        """Changes with the columns and the settings that decide what is kept of a record."""
+        return f"{[column.name for column in self._table.columns]} {self._table.arguments(self._parameters)}"
+
     def parse(self, records: pa.Table) -> tuple[pa.Table, pa.Table]:
         """Takes `file`, `position` and `record`. Gives the rows to store, and `file`, `position` and `problem`."""
         parsed = self._parsed(records)

@@ -9,7 +9,7 @@ from dq_platform.sources.loading import FileLoad
 from dq_platform.sources.records import CUT_OFF
 from dq_platform.warehouse.embedded import EmbeddedEngine
 from dq_platform_tests.sources.samples import compact, lines, load, rejections, runs, stored
-from dq_platform_tests.support import adf
+from dq_platform_tests.support import adf, system
 
 BLOB = "adf/h=01/PT1H.json"
 
@@ -123,6 +123,17 @@ def test_lost_positions_and_other_labels_read_all_again_and_add_only_what_differ
 
     assert load(estate).records == 2
     assert stored(estate, "run_id, use_case") == [("a", None), ("b", None), ("c", None), ("c", "sales")]
+
+
+def test_a_new_column_is_filled_from_the_files_that_were_read_before(estate):
+    estate.add(system.pipeline("a") | {"settings": {"continuous": True}})
+    with pytest.MonkeyPatch.context() as patch, estate.warehouse() as warehouse:
+        table = warehouse.catalog["raw_pipelines"]
+        patch.setattr(table, "columns", tuple(column for column in table.columns if column.name != "is_continuous"))
+        ingest(warehouse, "system_tables", ["raw_pipelines"])
+    load(estate, "raw_pipelines")
+
+    assert stored(estate, "is_continuous", "raw_pipelines") == [None, True]
 
 
 def test_a_first_load_of_several_places_and_a_later_cycle_compare_no_rows(estate, monkeypatch):

@@ -23,7 +23,7 @@ SWEEP = timedelta(days=7)
 class Memory(msgspec.Struct):
     """What the loads of one raw table from one place keep between them."""
 
-    # It is void if the table was deleted, or if the settings that decide which fields are kept have changed.
+    # It is void if the table was deleted, or if other fields are kept.
     valid_for: str = ""
     watermarks: dict[str, datetime] = {}
     # Of each relation, so that a cycle need not ask.
@@ -60,7 +60,7 @@ class LiveLoad:
     def _identity(self) -> str:
         self.warehouse.ensure(self.table)
         table_id = self.warehouse.engine.version(self.table).partition("/")[0]
-        return f"{table_id} {self.table.arguments(self.warehouse.parameters)}"
+        return f"{table_id} {self.parser.kept()}"
 
     def start_of(self, key: str, *, first: datetime | None = None) -> datetime:
         if not (watermark := self.memory.watermarks.get(key)):
