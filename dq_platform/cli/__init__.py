@@ -54,7 +54,9 @@ def init(folder: Path) -> None:
 
 @main.command()
 @config_option
-@click.option("--rebuild", is_flag=True, help="Recompute the derived tables from all raw rows.")
+@click.option(
+    "--rebuild", is_flag=True, help="Recompute the derived tables from all raw rows. It also replaces damaged ones."
+)
 def run(config: Path | None, rebuild: bool) -> None:
     """Load what is new and update every table.
 
@@ -64,6 +66,15 @@ def run(config: Path | None, rebuild: bool) -> None:
     from dq_platform.cli.run import run_main_job
 
     raise SystemExit(run_main_job(config, rebuild=rebuild))
+
+
+@main.command()
+@config_option
+def upkeep(config: Path | None) -> None:
+    """Apply the retention, tidy the tables, and delete old Dagster runs. Without the daemon, run it daily."""
+    from dq_platform.cli.run import run_upkeep
+
+    raise SystemExit(run_upkeep(config))
 
 
 @main.command()

@@ -6,6 +6,7 @@ import click
 import dagster as dg
 
 from dq_platform.defs.sources import SOURCE_CHECK
+from dq_platform.defs.upkeep import DONE
 from dq_platform.settings import Settings
 from dq_platform.warehouse.rendering import printable
 
@@ -50,13 +51,26 @@ def print_summary(result: dg.ExecuteInProcessResult, settings: Settings, seconds
     )
     for note in dict.fromkeys(str(check.description) for check in passed):
         click.echo(f"Note: {printable(note)}", err=True)
-    failures = [event.step_failure_data for event in result.all_events if event.is_step_failure]
-    for message in dict.fromkeys(map(_cause, failures)):
-        _problem("Error", message)
+    _print_errors(result)
 
     if not result.success:
         return 1
     return SOURCE_IS_DOWN if any(check.check_name == SOURCE_CHECK for check in failed) else 0
+
+
+def print_upkeep(result: dg.ExecuteInProcessResult) -> int:
+    """Returns the command's exit code."""
+    for event in result.all_events:
+        if event.is_successful_output:
+            click.echo(event.step_output_data.metadata[DONE].value)
+    _print_errors(result)
+    return 0 if result.success else 1
+
+
+def _print_errors(result: dg.ExecuteInProcessResult) -> None:
+    failures = [event.step_failure_data for event in result.all_events if event.is_step_failure]
+    for message in dict.fromkeys(map(_cause, failures)):
+        _problem("Error", message)
 
 
 def _print_failed_check(check: dg.AssetCheckEvaluation) -> None:

@@ -1,34 +1,67 @@
 """Removes whole old runs from the raw tables. The derived tables follow, as they do any other change."""
 
-from datetime import datetime
+import json
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from importlib.resources import files
 
+from dq_platform.errors import WarehouseError
+from dq_platform.settings.parameters import Value
+from dq_platform.warehouse.builder import Builder
 from dq_platform.warehouse.engine import Stale
 from dq_platform.warehouse.parsing import parse_query
+from dq_platform.warehouse.removed import REMOVED
+from dq_platform.warehouse.table import CUSTOM, Table
 from dq_platform.warehouse.warehouse import Warehouse
 
-# An end-to-end run goes as a whole, once nothing in it has happened since the cutoff.
-_EXPIRED = """
-    WITH trees AS (
-      SELECT run_id, max(
-        CASE WHEN is_continuous AND ended_at IS NULL THEN current_timestamp() ELSE coalesce(ended_at, started_at) END
-      ) OVER (PARTITION BY root_key) AS last_at
-      FROM etl_audit
-    ),
-    audited AS (SELECT run_id, max(last_at) AS last_at FROM trees GROUP BY run_id),
-    stored AS (SELECT {run} AS scope, max({time}) AS last_at FROM {table} GROUP BY {run})
-    SELECT scope FROM stored LEFT JOIN audited ON audited.run_id = stored.scope
-    WHERE coalesce(audited.last_at, stored.last_at) < TIMESTAMP '{cutoff}'"""
+
+@dataclass(frozen=True)
+class Removal:
+    runs: int
+    # How many pipelines and jobs keep older runs, for the sake of a finding.
+    held: int
 
 
-def remove_runs_before(warehouse: Warehouse, cutoff: datetime) -> None:
+def remove_runs_before(warehouse: Warehouse, cutoff: datetime) -> Removal:
     """A raw table takes part if its `scope` names the run. Definitions, prices, rules and incidents stay."""
+    tables, now = [table for table in warehouse.catalog.values() if table.is_raw and table.scope], datetime.now(UTC)
+    own_kinds = " ".join(kind.name for kind in warehouse.catalog.kinds if kind.group == CUSTOM)
+    given: dict[str, Value] = {"cutoff": cutoff, "now": now, "own_kinds": own_kinds, "held": "[]"}
     with warehouse.writing() as builder:
-        derived = [table for table in warehouse.catalog.in_order() if table.is_derived and not table.problem]
-        builder.build_all(derived)
-        for table in (table for table in warehouse.catalog.values() if table.is_raw and table.scope):
-            expired = _EXPIRED.format(
-                table=table.name, run=table.scope, time=table.time_column, cutoff=cutoff.isoformat()
-            )
-            nothing = parse_query(f"SELECT * FROM {table.name} WHERE false")
-            warehouse.engine.replace(table, nothing, {}, Stale(parse_query(expired), {}))
-        builder.build_all(derived)
+        _update_tables(warehouse, builder)
+        # Runs that are held may have findings of their own, which hold further ones.
+        while json.dumps(held := warehouse.rows(_query("held", tables), **given)) != given["held"]:
+            given["held"] = json.dumps(held)
+        expired = warehouse.query(_query("expired", tables), **given)
+        if expired.num_rows:
+            warehouse.upsert(REMOVED, expired)
+            runs = f"SELECT run_id AS scope FROM {REMOVED} WHERE removed_at = TIMESTAMP '{now.isoformat()}'"
+            for table in tables:
+                nothing = parse_query(f"SELECT * FROM {table.name} WHERE false")
+                warehouse.engine.replace(table, nothing, {}, Stale(parse_query(runs), {}))
+            _update_tables(warehouse, builder)
+    return Removal(expired.num_rows, len(held))
+
+
+def _update_tables(warehouse: Warehouse, builder: Builder) -> None:
+    def update(table: Table) -> None:
+        if table.group == CUSTOM:
+            # Each cycle reports a user's broken file.
+            with suppress(WarehouseError):
+                builder.build(table)
+        else:
+            builder.build(table)
+
+    list(builder.each([table for table in warehouse.catalog.values() if table.is_derived], update))
+
+
+def _query(name: str, tables: list[Table]) -> str:
+    def text(name: str) -> str:
+        return (files("dq_platform.warehouse") / f"queries/{name}.sql").read_text("utf-8")
+
+    records = (
+        f"SELECT {table.scope} AS run_id, {table.time_column} AS logged_at FROM {table.name}" for table in tables
+    )
+    runs = text("runs").replace("FROM raw_records", f"FROM ({' UNION ALL '.join(records)})")
+    return text(name).replace("FROM runs", f"FROM (\n{runs})")

@@ -20,6 +20,7 @@ from dq_platform.warehouse.embedded import EmbeddedEngine
 from dq_platform.warehouse.engine import Engine
 from dq_platform.warehouse.functions import inline_functions
 from dq_platform.warehouse.parsing import parse_query, tables_in
+from dq_platform.warehouse.removed import loadable
 from dq_platform.warehouse.storage import LocalStorage
 from dq_platform.warehouse.table import Table
 from dq_platform.warehouse.upgrade import stored_format, upgrade
@@ -131,17 +132,17 @@ class Warehouse:
         self._prepared.add(table.name)
 
     def append(self, name: str, rows: pa.Table | Sequence[Row], *, skip_stored: bool = False) -> None:
-        self.ensure(self.catalog[name])
-        if len(rows):
-            self.engine.append(self.catalog[name], self._arrow(name, rows), skip_stored=skip_stored)
+        self.ensure(table := self.catalog[name])
+        if len(rows) and len(new := loadable(self, table, self._arrow(name, rows))):
+            self.engine.append(table, new, skip_stored=skip_stored)
 
     def overwrite(self, name: str, rows: Sequence[Row]) -> None:
         self.ensure(self.catalog[name])
         self.engine.overwrite(self.catalog[name], self._arrow(name, rows))
 
-    def upsert(self, name: str, rows: Sequence[Row]) -> None:
+    def upsert(self, name: str, rows: pa.Table | Sequence[Row]) -> None:
         self.ensure(self.catalog[name])
-        if rows:
+        if len(rows):
             self.engine.upsert(self.catalog[name], self._arrow(name, rows))
 
     def _arrow(self, name: str, rows: pa.Table | Sequence[Row]) -> pa.Table:

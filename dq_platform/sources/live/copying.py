@@ -14,6 +14,7 @@ from dq_platform.sources.live.relations import TIME_FORMAT, with_relation
 from dq_platform.warehouse.databricks import DatabricksEngine
 from dq_platform.warehouse.header import Column
 from dq_platform.warehouse.parsing import parse_query
+from dq_platform.warehouse.removed import REMOVED, cutoff_for, without_removed
 from dq_platform.warehouse.results import typed_chunks
 from dq_platform.warehouse.table import LOAD_ID, RECORDS, Table
 
@@ -56,11 +57,16 @@ def _fetched(load: LiveLoad, name: str, raw: str, parameters: Parameters) -> Ite
 def _copy_in_place(load: LiveLoad, engine: DatabricksEngine, name: str, raw: str, parameters: Parameters) -> int:
     """It counts first, since even a MERGE that adds nothing may commit, and so make the derived tables stale."""
     table, workspace = load.table, engine.lake.workspace
+    if cutoff := cutoff_for(table, load.warehouse.settings):
+        load.warehouse.ensure(load.warehouse.catalog[REMOVED])
+        removed = f"(SELECT * FROM {engine.sql.name(REMOVED)} WHERE last_at < :removed_before)"
+        raw, parameters = without_removed(table, f"(\n{raw}\n)", removed), {**parameters, "removed_before": cutoff}
     with querying(name, workspace):
         try:
             tally = engine.query(with_relation(parse_query(_tally(table)), "parsed", raw), parameters)
         except WorkspaceError as error:
-            if engine.sql.name(table.name) in str(error):  # the lake's fault, not the source's
+            # The lake's fault, not the source's.
+            if any(engine.sql.name(own) in str(error) for own in (table.name, REMOVED)):
                 raise WarehouseError(str(error)) from None
             raise
     count = 0

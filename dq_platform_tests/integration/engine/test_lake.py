@@ -106,6 +106,20 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
         builder.build(Table(TABLE, "adf", text))
 
     assert workspace.sql(f"SELECT trigger_run_id, attempts FROM main.dq.{TABLE}").collect() == [("t1", 7)]
+    assert all(field.metadata["comment"] for field in workspace.spark.table(f"main.dq.{TABLE}").schema)
+    assert workspace.sql(f"DESCRIBE DETAIL main.dq.{TABLE}").first().properties["delta.enableChangeDataFeed"] == "true"
+
+
+def test_a_table_keeps_its_rows_until_its_changed_sql_has_run(loaded, workspace):
+    (bookkeeping(workspace) / "tables.json").unlink()
+    with loaded.warehouse() as warehouse, warehouse.writing(), pytest.raises(WarehouseError, match="CAST"):
+        warehouse.ensure(Table(TABLE, "adf", "--\nSELECT CAST(run_id AS INT) AS attempts FROM raw_adf_events"))
+
+    assert workspace.sql(f"SELECT trigger_run_id FROM main.dq.{TABLE}").collect() == [("t1",)]
+    workspace.sql(f"CREATE OR REPLACE TABLE main.dq.{TABLE} USING DELTA AS SELECT 'north' AS factory")
+    with loaded.warehouse() as warehouse, pytest.raises(WarehouseError, match="Run `dq-platform run` first"):
+        warehouse.query(f"SELECT trigger_run_id FROM {TABLE}")
+    assert triggers(loaded) == ["t1"]
 
 
 def test_a_query_that_merge_cannot_resolve_goes_through_a_staging_table_that_upkeep_drops(loaded, workspace):
