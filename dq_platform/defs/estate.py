@@ -10,13 +10,14 @@ import dagster as dg
 
 from dq_platform.defs.snapshot import SNAPSHOT, reported_up_to, snapshot_fact
 from dq_platform.lineage import model
-from dq_platform.lineage.model import Asset, CheckReport, Feed, Report, RunReport, Shape
+from dq_platform.lineage.model import HEALTH_CHECK, Asset, CheckReport, Feed, HealthReport, Report, RunReport, Shape
 from dq_platform.lineage.shape import plain_name
 from dq_platform.settings import Settings
 from dq_platform.warehouse.rendering import escape_markdown
 
 MOST_PER_TICK = 500
 CHECKS_PER_STEP = 200
+MOST_TROUBLES_NAMED = 5
 # Dagster dates a materialization when it stores it. The system tables alone can be an hour behind.
 STILL_FRESH = timedelta(hours=2)
 _KINDS = {
@@ -52,19 +53,25 @@ def _owner(name: str) -> str:
 
 def _checks(assets: dict[str, Asset], settings: Settings) -> list[dg.AssetChecksDefinition]:
     specs = [dg.AssetCheckSpec(name, asset=asset.key) for asset in assets.values() for name in asset.checks.values()]
+    meaning = "Its latest run did not fail, and no incident is open on it."
+    specs += [
+        dg.AssetCheckSpec(HEALTH_CHECK, asset=a.key, description=meaning) for a in assets.values() if a.has_health
+    ]
 
     def expectations(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
-        """Expectations run inside Lakeflow. Running them here shows their latest results again."""
+        """Runs and expectations happen elsewhere. Running these checks shows what the lake now says of them."""
         from dq_platform.lineage.snapshot import latest_results
         from dq_platform.warehouse.warehouse import Warehouse
 
         with Warehouse(settings) as warehouse:
             reports = latest_results(warehouse)
         for report in reports:
-            asset = assets.get(report.asset_id)
-            name = asset and asset.checks.get(report.expectation_name)
-            if asset and name and dg.AssetCheckKey(dg.AssetKey(asset.key), name) in context.selected_asset_check_keys:
-                yield dg.AssetCheckResult(**_verdict(asset, report))
+            verdict = _verdict(assets.get(report.asset_id), report)
+            if (
+                verdict
+                and dg.AssetCheckKey(verdict["asset_key"], verdict["check_name"]) in context.selected_asset_check_keys
+            ):
+                yield dg.AssetCheckResult(**verdict)
 
     # Dagster's time to load one definition grows with the square of its checks.
     return [
@@ -112,12 +119,39 @@ def _event(
         }
         event = dg.AssetMaterialization if is_fresh else dg.AssetObservation
         return event(asset.key, f"{report.status} at {report.at:%Y-%m-%d %H:%M} UTC", _metadata(report, facts))
+    verdict = _verdict(asset, report)
+    return dg.AssetCheckEvaluation(**verdict) if verdict else None
+
+
+def _verdict(asset: Asset | None, report: Report) -> dict[str, Any] | None:
+    """None if the asset has no such check."""
+    if asset and isinstance(report, HealthReport) and asset.has_health:
+        return _health_verdict(asset, report)
     if asset and isinstance(report, CheckReport) and report.expectation_name in asset.checks:
-        return dg.AssetCheckEvaluation(**_verdict(asset, report))
+        return _expectation_verdict(asset, report)
     return None
 
 
-def _verdict(asset: Asset, report: CheckReport) -> dict[str, Any]:
+def _health_verdict(asset: Asset, report: HealthReport) -> dict[str, Any]:
+    has_failed = report.status == "Failed" and not report.is_resolved
+    lines = report.troubles[:MOST_TROUBLES_NAMED]
+    if others := len(report.troubles) - len(lines):
+        lines.append(f"And {others:,} more.")
+    if report.status:
+        resolved = ", since resolved" if report.status == "Failed" and report.is_resolved else ""
+        error = f": {report.error}" if report.error else "."
+        lines.insert(0, f"Latest run: {report.status} at {report.at:%Y-%m-%d %H:%M} UTC{resolved}{error}")
+    return {
+        "asset_key": dg.AssetKey(asset.key),
+        "check_name": HEALTH_CHECK,
+        "passed": not (has_failed or report.troubles or report.status in ("Cancelled", "Unknown")),
+        "severity": dg.AssetCheckSeverity.ERROR if has_failed or report.is_serious else dg.AssetCheckSeverity.WARN,
+        "description": "\n\n".join(map(escape_markdown, lines)),
+        "metadata": _metadata(report, {}),
+    }
+
+
+def _expectation_verdict(asset: Asset, report: CheckReport) -> dict[str, Any]:
     has_limit = report.threshold is not None and report.failure_rate is not None and bool(report.rows_failed)
     is_tolerated = has_limit and (report.failure_rate or 0) <= (report.threshold or 0)
     is_serious = report.status == "Failed Early" or (has_limit and not is_tolerated)
@@ -137,4 +171,4 @@ def _verdict(asset: Asset, report: CheckReport) -> dict[str, Any]:
 def _metadata(report: Report, facts: dict[str, Any]) -> dict[str, Any]:
     """An unknown figure is left out, so that no plot shows it as 0."""
     run = {"status": report.status, "run_id": report.run_id, "ended_at": dg.MetadataValue.timestamp(report.at)}
-    return run | {name: value for name, value in facts.items() if value is not None}
+    return {name: value for name, value in (run | facts).items() if value is not None}

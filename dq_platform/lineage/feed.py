@@ -4,7 +4,9 @@ import hashlib
 import time
 from collections.abc import Iterable
 
-from dq_platform.lineage.model import CheckReport, Feed, Report, Shape
+import msgspec
+
+from dq_platform.lineage.model import Feed, HealthReport, Report, RunReport, Shape
 
 # Past this backlog, as when the daemon was off, only the latest report of each asset and check is kept.
 MOST_PENDING = 20_000
@@ -23,16 +25,18 @@ def extended(feed: Feed, reports: Iterable[Report], known: Shape, reported_up_to
     pending = {number: report for number, report in feed.pending.items() if number > reported_up_to}
     pending |= dict(enumerate(new, first))
     if len(pending) > MOST_PENDING:
-        latest = {(report.asset_id, getattr(report, "expectation_name", None)): n for n, report in pending.items()}
+        latest = {(r.asset_id, type(r), getattr(r, "expectation_name", None)): n for n, r in pending.items()}
         pending = {number: pending[number] for number in sorted(latest.values())}
     return Feed(pending, set(by_digest))
 
 
 def _is_latest(report: Report) -> bool:
-    return isinstance(report, CheckReport) or report.is_latest
+    return not isinstance(report, RunReport) or report.is_latest
 
 
 def _digest(report: Report) -> str:
+    if isinstance(report, HealthReport):
+        return hashlib.blake2b(msgspec.json.encode(report), digest_size=8).hexdigest()
     # A repaired run ends a second time, which is news.
     identity = (
         report.asset_id,

@@ -7,6 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
+HEALTH_CHECK = "is_healthy"
+
 
 class Asset(msgspec.Struct, kw_only=True):
     key: list[str]
@@ -17,6 +19,8 @@ class Asset(msgspec.Struct, kw_only=True):
     upstream: list[str] = []
     # Each check's name in Dagster, by its expectation's name.
     checks: dict[str, str] = {}
+    # Not so a dataset that is only read, unless an incident is open on it: nothing is known of it.
+    has_health: bool = False
 
 
 class Shape(msgspec.Struct):
@@ -47,7 +51,20 @@ class CheckReport(msgspec.Struct, tag="check", kw_only=True):
     threshold: float | None
 
 
-Report = RunReport | CheckReport
+class HealthReport(msgspec.Struct, tag="health", kw_only=True):
+    """A row of queries/health.sql."""
+
+    asset_id: str
+    at: datetime
+    run_id: str | None
+    status: str | None
+    error: str | None
+    is_resolved: bool
+    troubles: list[str]
+    is_serious: bool
+
+
+Report = RunReport | CheckReport | HealthReport
 
 
 class Feed(msgspec.Struct):

@@ -4,11 +4,11 @@ import hashlib
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
 from typing import Any
 
-from dq_platform.lineage.model import Asset, Shape
+from dq_platform.lineage.model import HEALTH_CHECK, Asset, Shape
 
 _PREFIXES = {"adf": "adf", "job": "databricks", "dataset": "lakeflow"}
 
@@ -20,7 +20,9 @@ def plain_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", ascii_only).strip("_")[:80] or "unnamed"
 
 
-def build_shape(found: Iterable[Row], edges: Iterable[Row], checks: Iterable[Row], before: Shape) -> Shape:
+def build_shape(
+    found: Iterable[Row], edges: Iterable[Row], checks: Iterable[Row], judged: Collection[str], before: Shape
+) -> Shape:
     """Whatever had a key or a check name keeps it, so that its history in Dagster stays its own."""
     rows = {row["asset_id"]: row for row in found}
     upstream = _upstream(edges)
@@ -39,6 +41,7 @@ def build_shape(found: Iterable[Row], edges: Iterable[Row], checks: Iterable[Row
             group=row["group_name"],
             owner=row["owner_name"],
             upstream=sorted(upstream[asset_id] & rows.keys()),
+            has_health=asset_id in judged,
         )
     for check in sorted(checks, key=lambda check: check["expectation_name"]):
         if asset := assets.get(check["asset_id"]):
@@ -82,8 +85,9 @@ def _new_key(asset_id: str, name: str, taken: set[str]) -> list[str]:
 
 def _name_check(asset: Asset, expectation: str, known: Asset) -> None:
     name = plain_name(expectation)
-    is_taken = name in (*asset.checks.values(), *known.checks.values())
-    asset.checks[expectation] = known.checks.get(expectation) or name + _suffix(expectation) * is_taken
+    is_taken = name in (HEALTH_CHECK, *asset.checks.values(), *known.checks.values())
+    former = known.checks.get(expectation)
+    asset.checks[expectation] = former if former and former != HEALTH_CHECK else name + _suffix(expectation) * is_taken
 
 
 def _suffix(text: str) -> str:

@@ -8,13 +8,23 @@ import msgspec
 
 from dq_platform.lineage import model
 from dq_platform.lineage.feed import extended
-from dq_platform.lineage.model import CheckReport, Feed, Report, RunReport, Shape
+from dq_platform.lineage.model import CheckReport, Feed, HealthReport, Report, RunReport, Shape
 from dq_platform.lineage.shape import build_shape
 
 if TYPE_CHECKING:
     from dq_platform.warehouse.warehouse import Row, Warehouse
 
-INPUTS = ("etl_audit", "dq_flow_result", "dq_expectation_result", "run_edges", "dataset_edges")
+INPUTS = (
+    "etl_audit",
+    "dq_flow_result",
+    "dq_expectation_result",
+    "run_edges",
+    "dataset_edges",
+    "run_ancestors",
+    "failed_steps",
+    "dq_alerts",
+    "dq_incidents",
+)
 # A run that arrives later than this after the newest one is no news.
 RECENT = timedelta(days=2)
 _EDGES = "SELECT upstream_id, asset_id FROM run_edges UNION SELECT upstream_id, asset_id FROM dataset_edges"
@@ -28,19 +38,22 @@ def write_snapshot(warehouse: "Warehouse", reported_up_to: int) -> tuple[Shape, 
     made_from = repr([settings.days, *(warehouse.engine.version(warehouse.catalog[name]) for name in INPUTS)])
     if feed.made_from == made_from and (shape.assets or not feed.seen):
         return shape, feed
-    runs, checks = _rows(warehouse, "runs", "checks")
+    runs, checks, health = _rows(warehouse, "runs", "checks", "health")
     reports: list[Report] = [*msgspec.convert([run for run in runs if run["at"]], list[RunReport])]
     reports += msgspec.convert([check for check in checks if check["status"] != "No Data"], list[CheckReport])
-    feed = msgspec.structs.replace(extended(feed, reports, shape, reported_up_to), made_from=made_from)
-    shape = build_shape((run for run in runs if run["is_latest"]), warehouse.rows(_EDGES), checks, shape)
+    judged = {row["asset_id"] for row in health}
+    latest = (run for run in runs if run["is_latest"])
+    known, shape = shape, build_shape(latest, warehouse.rows(_EDGES), checks, judged, shape)
+    reports += msgspec.convert([row for row in health if row["asset_id"] in shape.assets], list[HealthReport])
+    feed = msgspec.structs.replace(extended(feed, reports, known, reported_up_to), made_from=made_from)
     model.save(settings.path, shape)
     model.save(settings.path, feed)
     return shape, feed
 
 
-def latest_results(warehouse: "Warehouse") -> list[CheckReport]:
-    [checks] = _rows(warehouse, "checks")
-    return msgspec.convert(checks, list[CheckReport])
+def latest_results(warehouse: "Warehouse") -> list[CheckReport | HealthReport]:
+    checks, health = _rows(warehouse, "checks", "health")
+    return [*msgspec.convert(checks, list[CheckReport]), *msgspec.convert(health, list[HealthReport])]
 
 
 def _rows(warehouse: "Warehouse", *queries: str) -> list[list["Row"]]:

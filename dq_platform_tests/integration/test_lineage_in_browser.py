@@ -28,6 +28,8 @@ def test_a_new_estate_appears_by_itself_and_leads_from_an_adf_pipeline_to_a_fail
             adf.notebook("a1", "r2", "7", start=start),
             [system.job("transform"), system.job_run("7", start=start), system.update("u1", task="7", start=start)],
             measured(1, 37, at=start),
+            adf.pipeline("good", name="flaky", start=start),
+            adf.pipeline("bad", "Failed", name="flaky", start=start + 15, Message="The disk is full"),
         )
         subprocess.run([PROGRAM, "run", "--config", estate.config], check=True)
         wait_until(lambda: instance.fetch_observations(dg.AssetKey("estate_snapshot"), limit=1).records)
@@ -41,9 +43,14 @@ def test_a_new_estate_appears_by_itself_and_leads_from_an_adf_pipeline_to_a_fail
             page.locator(f'a[href^="/assets/{downstream}"]').first.click()
             page.wait_for_url(f"**/assets/{downstream}*")
         page.get_by_role("tab", name="Checks").click()
+        page.get_by_text("is open on").first.wait_for()
+        page.get_by_text("positive", exact=True).first.click()
         page.get_by_text("positive: Warning").first.wait_for()
         page.get_by_text("0.037").first.wait_for()
         assert page.get_by_text("Failed").count() > 0
+
+        page.goto(f"{address}/assets/adf/north/flaky?view=checks")
+        page.get_by_text("The disk is full").first.wait_for()
 
     assert errors == []
     assert estate.values("dq_expectation_result", "rows_failed rows_tested") == [(37, 1000)]
