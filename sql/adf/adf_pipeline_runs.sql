@@ -21,8 +21,6 @@ readings AS (
   SELECT
     *,
     progress(run_status(source_status), logged_at) AS recency,
-    annotation(annotations, :use_case_key, :use_case_position) AS annotated_use_case,
-    annotation(annotations, :table_name_key, :table_name_position) AS annotated_table_name,
     -- A record is read again when settings name other parameters, and then only its newest reading holds.
     loaded_at = max(loaded_at) OVER (PARTITION BY factory, run_id, logged_at, source_status, rerun_group_id) AS is_newest
   FROM raw_adf_events
@@ -36,8 +34,7 @@ known AS (
     run_id,
     max_by(use_case, CASE WHEN use_case <> '' AND is_newest THEN recency END) AS use_case,
     max_by(table_name, CASE WHEN table_name <> '' AND is_newest THEN recency END) AS table_name,
-    max_by(annotated_use_case, CASE WHEN annotated_use_case <> '' THEN recency END) AS annotated_use_case,
-    max_by(annotated_table_name, CASE WHEN annotated_table_name <> '' THEN recency END) AS annotated_table_name,
+    max_by(annotations, CASE WHEN size(annotations) > 0 THEN recency END) AS annotations,
     max_by(pipeline_name, CASE WHEN pipeline_name <> '' THEN recency END) AS pipeline_name,
     max_by(rerun_group_id, CASE WHEN rerun_group_id <> '' THEN recency END) AS rerun_group_id,
     max_by(parent_run_id, CASE WHEN parent_run_id <> '' THEN recency END) AS parent_run_id,
@@ -77,9 +74,9 @@ SELECT
   known.trigger_name,
   known.trigger_type,
   known.trigger_run_id,
-  coalesce(known.use_case, activities.use_case, known.annotated_use_case) AS use_case,
-  coalesce(known.table_name, activities.table_name, known.annotated_table_name) AS table_name,
-  coalesce(known.table_name, known.annotated_table_name) AS own_table_name,
+  coalesce(known.use_case, activities.use_case, annotation(known.annotations, :use_case_key, :use_case_position)) AS use_case,
+  coalesce(known.table_name, activities.table_name, annotation(known.annotations, :table_name_key, :table_name_position)) AS table_name,
+  coalesce(known.table_name, annotation(known.annotations, :table_name_key, :table_name_position)) AS own_table_name,
   activities.rows_read,
   activities.rows_copied,
   run.failure_type,
