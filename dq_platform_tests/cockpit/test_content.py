@@ -143,3 +143,12 @@ def test_a_run_with_too_many_steps_keeps_the_failed_and_the_longest(collected):
     content = collected(adf.pipeline("r1"), copies, failed, steps_per_run=3)
 
     assert values(content, "steps", "step_name steps_in_run") == [("broken", 8), ("copy 5", 8), ("load", 8)]
+
+
+def test_an_incident_leads_to_its_own_factorys_run(estate, collected):
+    run = {"run_id": "r1", "started_at": moment(0)}
+    incident = {"incident_id": "1", "status": "Open", "run_id": "r1", "last_detected_at": moment(0)}
+    runs = [run | {"root_key": f"{factory}/r1", "run_url": factory} for factory in ("north", "south")]
+    store(estate, etl_audit=runs, dq_incidents=[incident | {"run_url": "south"}])
+
+    assert values(collected(), "incidents", "root_key") == [("south/r1",)]

@@ -47,4 +47,8 @@ LEFT JOIN etl_audit AS audit
 LEFT JOIN bi_dim_run AS run ON run.run_key = audit.run_key
 WHERE NOT :exclude_development OR run.run_key IS NOT NULL
   OR (audit.run_key IS NULL AND NOT coalesce(lists(:development_environments, lower(incident.environment)), false))
-QUALIFY row_number() OVER (PARTITION BY incident.incident_id ORDER BY audit.workspace_id <=> incident.workspace_id DESC, audit.run_key) = 1
+-- Where two factories have the run's id, its address tells them apart.
+QUALIFY row_number() OVER (
+  PARTITION BY incident.incident_id
+  ORDER BY audit.workspace_id <=> incident.workspace_id DESC, audit.run_url <=> incident.run_url DESC, audit.run_key
+) = 1

@@ -4,12 +4,19 @@ WITH unresolved AS (
 ),
 
 runs AS (
-  SELECT run_id, workspace_id, min(root_key) AS root_key, min(use_case) AS use_case, min(started_at) AS started_at
+  SELECT run_id, workspace_id, run_url, root_key, use_case, started_at
   FROM etl_audit
   WHERE run_id IN (SELECT run_id FROM unresolved)
     -- Spares the older files. Only a continuous update lasts longer, and it has no timeline to show.
     AND started_at >= (SELECT min(last_detected_at) - INTERVAL 30 DAY FROM unresolved)
-  GROUP BY run_id, workspace_id
+),
+
+incidents AS (
+  SELECT unresolved.*, runs.root_key, runs.use_case, runs.started_at AS run_started_at
+  FROM unresolved
+  LEFT JOIN runs ON runs.run_id = unresolved.run_id AND runs.workspace_id <=> unresolved.workspace_id
+  -- Where two factories have the run's id, its address tells them apart.
+  QUALIFY row_number() OVER (PARTITION BY incident_id ORDER BY runs.run_url <=> unresolved.run_url DESC, runs.root_key) = 1
 )
 
 SELECT
@@ -33,10 +40,9 @@ SELECT
   left(affected_datasets, 300) AS affected_datasets,
   left(affected_data_products, 300) AS affected_data_products,
   left(upstream_failure, 300) AS upstream_failure,
-  runs.root_key,
-  runs.use_case,
-  runs.started_at AS run_started_at,
+  root_key,
+  use_case,
+  run_started_at,
   count(*) OVER () AS total
-FROM unresolved
-LEFT JOIN runs ON runs.run_id = unresolved.run_id AND runs.workspace_id <=> unresolved.workspace_id
+FROM incidents
 ORDER BY coalesce(is_noise, false), severity_rank(severity) DESC, status = 'Acknowledged', first_detected_at, incident_id
