@@ -37,6 +37,7 @@ def parse(table, records):
         ("raw_adf_events", RUN | {"time": "02/11/26"}, "its logged_at is not in ISO 8601"),
         ("raw_adf_events", RUN | {"start": "01/11/26 09:00"}, "its start or end is not in ISO 8601"),
         ("raw_adf_events", RUN | {"end": "02.11.2026"}, "its start or end is not in ISO 8601"),
+        ("raw_adf_events", RUN | {"status": None}, "it has an end and no status"),
         ("raw_adf_events", RUN | {"runId": ""}, "it has no run id"),
         ("raw_adf_events", RUN | {"category": ""}, "not an ADF log record: it has no category"),
         ("raw_pipeline_events", EVENT | {"details": None}, "its details are missing"),

@@ -135,6 +135,8 @@ SELECT
         || 'and export ADFPipelineRun, ADFActivityRun and ADFTriggerRun'
     WHEN logged_at IS NULL THEN 'its time is missing or not in ISO 8601'
     WHEN is_misread(start_text, logged_start) OR is_misread(end_text, logged_end) THEN 'its start or end is not in ISO 8601'
+    WHEN logged_status IS NULL AND logged_end > TIMESTAMP '2000-01-01 00:00:00' AND coalesce(d.operationName, a.OperationName) IS NULL
+      THEN 'it has an end and no status'
     WHEN resource IS NULL THEN 'it has no resource id'
     WHEN run_id IS NULL OR (record_kind = 'Activity' AND activity_run_id IS NULL) THEN 'it has no run id'
     ELSE coalesce(

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 from dq_platform_tests.integration.live.publishing import SCHEMAS, load, publish_rows, stored, version
 from dq_platform_tests.support.clock import moment
-from dq_platform_tests.support.system import job, job_run, price, usage
+from dq_platform_tests.support.system import job, job_run, pipeline, price, usage
 
 RUNS = "raw_job_run_timeline"
 
@@ -82,6 +82,17 @@ def test_newer_columns_may_be_absent_and_times_keep_their_microseconds(estate, w
     load(estate, RUNS)
 
     assert stored(estate, RUNS, "period_end_time, source_task_run_id") == [(ended, None)]
+
+
+def test_a_pipelines_settings_say_whether_it_is_continuous(estate, workspace, connect):
+    schema = f"{SCHEMAS['pipelines']}, settings STRUCT<continuous BOOLEAN, development BOOLEAN>"
+    rows = [pipeline("stream") | {"settings": {"continuous": True}}, pipeline("unknown")]
+    workspace.add_rows("system.lakeflow.pipelines", rows, schema)
+    connect("system_tables")
+
+    load(estate, "raw_pipelines")
+
+    assert stored(estate, "raw_pipelines", "pipeline_name, is_continuous") == [("stream", True), ("unknown", None)]
 
 
 def test_billing_may_be_forbidden_or_missing_but_runs_may_not(estate, workspace, connect, ago):
