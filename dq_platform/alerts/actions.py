@@ -79,6 +79,7 @@ class Action:
                 incident,
                 "resolved",
                 status="Resolved",
+                closed_as="Fixed",
                 resolved_at=incident.resolved_at or self.now,
                 fix=fix,
                 fix_reason=reason,

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 if TYPE_CHECKING:
     from dq_platform.settings.parameters import Value
@@ -12,6 +12,10 @@ if TYPE_CHECKING:
 TRAIL = "dq_incident_events"
 LATEST = f"SELECT * FROM {TRAIL} QUALIFY row_number() OVER (PARTITION BY incident_id ORDER BY revision DESC) = 1"
 OPEN = "status IN ('Open', 'Acknowledged')"
+# These are told even if a later run has recovered them by then.
+FAILURE_KINDS = ("run_failed", "failed_early")
+
+FoundBy = Literal["first load", "upgrade", "cycle"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,10 +44,19 @@ class Episode:
     run_url: str | None
     asset_id: str | None
     upstream_failure: str | None
+    # The rows of release 0.1 have none of these.
+    subject_id: str | None = None
+    table_name: str | None = None
+    last_unrecovered_at: datetime | None = None
+    last_recovered_at: datetime | None = None
+    last_closed_as: str | None = None
+    recovery: str | None = None
+    made_good_by: str | None = None
+    likely_subject_id: str | None = None
 
     @property
-    def series(self) -> tuple[str, str | None, str]:
-        return self.kind, self.workspace_id, self.subject
+    def series(self) -> tuple[str, str | None]:
+        return self.kind, self.subject_id
 
 
 EPISODE_FIELDS = [field.name for field in fields(Episode)]
@@ -73,6 +86,10 @@ class Incident(Episode):
     fix_fields: str | None = None
     fix_rule_version: int | None = None
     permitted_use: str | None = None
+    closed_as: str | None = None
+    settled_until: datetime | None = None
+    merged_into: str | None = None
+    found_by: FoundBy | None = None
 
     @property
     def is_open(self) -> bool:

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-Event = Literal["opened", "summary", "escalated", "reminder", "closed", "digest"]
+Event = Literal["opened", "passed", "summary", "escalated", "reminder", "closed", "digest"]
 
 
 class Item(msgspec.Struct, frozen=True, kw_only=True):
@@ -15,6 +15,8 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     kind: str
     severity: str
     status: str
+    # Why it ended, once it has.
+    closed_as: str | None = None
     # What happened, such as "Warning rate is rising: DQ-102 on main.crm.customers".
     headline: str
     detail: str

@@ -4,14 +4,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
-from dq_platform.alerts.incident import Incident
+from dq_platform.alerts.incident import FAILURE_KINDS, Incident
 from dq_platform.alerts.message import Event
 from dq_platform.alerts.routing import matching_routes
 from dq_platform.settings import Settings
 from dq_platform.settings.alerts import LOG_ROUTE
 from dq_platform.warehouse.catalog import SLA_KIND
 
-# What was already this old when it was found is history, and not news for the digest.
+# What was already this old when it was found is history, and not news.
 DIGEST_REACH = timedelta(days=1)
 
 Told = Mapping[str, Mapping[str, datetime | None]]
@@ -76,9 +76,12 @@ def _wanted(incident: Incident, told: Told, settings: Settings) -> Iterator[Noti
     elif not incident.is_open and (believers := _think_it_open(incident, told)):
         for route in believers:
             yield Notice(incident, "closed", route, incident.event_at)
-    elif _is_for_the_digest(incident) and not any(
-        notice_key(incident, event) in told for event in ("opened", "closed", "digest")
-    ):
+    elif any(notice_key(incident, event) in told for event in ("opened", "passed", "closed", "digest")):
+        return
+    elif _is_an_untold_failure(incident):
+        for route in _routes(incident, settings) or [LOG_ROUTE]:
+            yield Notice(incident, "passed", route, incident.opened_at)
+    elif _is_for_the_digest(incident):
         pagers = {route.name for route in settings.alerts.routes if route.channel == "pagerduty"}
         for route in [name for name in _routes(incident, settings) if name not in pagers] or [LOG_ROUTE]:
             yield Notice(incident, "digest", route, _next_digest(incident.opened_at, settings))
@@ -102,10 +105,20 @@ def _has_escalated(incident: Incident, told: Told) -> bool:
     return any(notice_key(incident, "escalated", round_) in told for round_ in range(1, incident.round + 1))
 
 
+def _is_an_untold_failure(incident: Incident) -> bool:
+    """A later run recovered it before anyone was told. Its own rerun would show that someone knew."""
+    is_news = incident.found_by in ("cycle", "upgrade") or (incident.found_by == "first load" and _is_recent(incident))
+    is_over = incident.closed_as in ("Recovered", "Rule changed") and not incident.made_good_by
+    return incident.kind in FAILURE_KINDS and is_over and is_news
+
+
 def _is_for_the_digest(incident: Incident) -> bool:
-    """Noise, and what healed before anyone was told."""
-    is_recent = (incident.recovered_at or incident.last_detected_at) > incident.opened_at - DIGEST_REACH
-    return is_recent and not incident.fix and incident.status in ("Open", "Resolved")
+    """Noise, and whatever else healed before anyone was told."""
+    return _is_recent(incident) and not incident.fix and incident.status in ("Open", "Resolved")
+
+
+def _is_recent(incident: Incident) -> bool:
+    return (incident.recovered_at or incident.last_detected_at) > incident.opened_at - DIGEST_REACH
 
 
 def _next_digest(after: datetime, settings: Settings) -> datetime:

@@ -8,14 +8,15 @@ from functools import cached_property
 
 from dq_platform.alerts import ledger
 from dq_platform.alerts.composing import compose
-from dq_platform.alerts.incident import OPEN, TRAIL, Incident, current
+from dq_platform.alerts.incident import FAILURE_KINDS, OPEN, TRAIL, Incident, current
 from dq_platform.alerts.ledger import LEDGER, Notification
 from dq_platform.alerts.notices import Notice, first_told_at, incident_of, notice_key, outstanding
 from dq_platform.warehouse.catalog import SLA_KIND
 from dq_platform.warehouse.warehouse import Warehouse
 
-# Closed incidents matter only if someone was told of them, or if they are recent enough for a digest.
+# Closed incidents matter only if someone was told of them or must be, or if they are recent enough for a digest.
 _RELEVANT = f"""{OPEN} OR coalesce(recovered_at, last_detected_at) > opened_at - INTERVAL 1 DAY
+    OR (kind IN {FAILURE_KINDS} AND found_by <> 'first load')
     OR incident_id IN (SELECT substring_index(notice, '/', 1) FROM (SELECT explode(notices) AS notice FROM {LEDGER}))"""
 
 

@@ -2,20 +2,34 @@
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import replace
 from datetime import datetime
+from typing import Any
 
-from dq_platform.alerts.incident import EPISODE_FIELDS, LATEST, OPEN, TRAIL, Episode, Incident, current, record
+from dq_platform.alerts import transitions
+from dq_platform.alerts.incident import EPISODE_FIELDS, LATEST, OPEN, TRAIL, Episode, FoundBy, Incident, current, record
+from dq_platform.alerts.pairing import SharedRuns, paired
+from dq_platform.settings.parameters import limit_parameters
+from dq_platform.warehouse.user_sql import GROUP
 from dq_platform.warehouse.warehouse import Warehouse
 
 _SAME = " AND ".join(f"episode.{name} <=> incident.{name}" for name in EPISODE_FIELDS)
 _NEW_EPISODES = f"""
     SELECT episode.* FROM dq_episodes AS episode
     LEFT ANTI JOIN (SELECT * FROM ({LATEST}) WHERE status <> 'Withdrawn') AS incident ON {_SAME}
-    WHERE NOT (episode.is_muted AND episode.recovered_at IS NOT NULL)"""
+    WHERE episode.recovered_at IS NULL OR NOT (episode.is_muted OR episode.made_good_by <=> 'retry')
+      OR episode.subject_id IN (SELECT subject_id FROM {TRAIL}) OR episode.run_id IN (SELECT run_id FROM {TRAIL})"""
 _UNMATCHED = f"""
     (incident.status = 'Withdrawn' OR NOT EXISTS (SELECT 1 FROM dq_episodes AS episode WHERE {_SAME}))"""
+# An unregistered expectation gets another id when it is registered.
+_SHARED_RUNS = f"""
+    SELECT DISTINCT incident.incident_id, found.subject_id, found.detected_at
+    FROM (SELECT * FROM ({LATEST}) AS incident WHERE {_UNMATCHED}) AS incident
+    LEFT JOIN etl_audit AS run ON run.run_id = incident.run_id AND run.workspace_id <=> incident.workspace_id
+    JOIN dq_findings AS found
+      ON found.kind = incident.kind AND found.dataset_name <=> incident.dataset_name
+      AND coalesce(found.root_run_id, found.run_id) = coalesce(run.root_run_id, incident.run_id)
+    WHERE (found.rule_id <=> incident.rule_id OR startswith(incident.rule_id, 'AUTO-'))
+      AND (found.made_good_by IS DISTINCT FROM 'retry' OR found.subject = incident.subject)"""
 
 
 def track_incidents(warehouse: Warehouse, now: datetime) -> list[Incident]:
@@ -24,22 +38,16 @@ def track_incidents(warehouse: Warehouse, now: datetime) -> list[Incident]:
     def versions() -> dict[str, str]:
         return {name: warehouse.engine.version(warehouse.catalog[name]) for name in ("dq_episodes", TRAIL)}
 
-    if warehouse.recall("tracking").get("versions") == versions():
+    before, rules = warehouse.recall("tracking"), _rules(warehouse)
+    if before.get("versions") == versions() and before.get("rules") == rules:
         return []
-    episodes: dict[object, list[Episode]] = defaultdict(list)
-    incidents: dict[object, list[Incident]] = defaultdict(list)
-    for row in warehouse.rows(_NEW_EPISODES):
-        episodes[Episode(**row).series].append(Episode(**row))
-    for incident in current(warehouse, _UNMATCHED):
-        incidents[incident.series].append(incident)
-    changes = [
-        change
-        for series in {**episodes, **incidents}
-        for change in _reconcile(episodes[series], incidents[series], now)
-    ]
+    changed_rules = {name for name, digest in before.get("rules", {}).items() if rules.get(name) != digest}
+    still_open = {incident.incident_id: incident for incident in current(warehouse, OPEN)}
+    changes = _changes(warehouse, now, _found_by(warehouse, before), changed_rules, still_open)
     record(warehouse, changes)
-    [counted] = warehouse.rows(f"SELECT count(*) AS open FROM ({LATEST}) WHERE {OPEN} AND NOT is_noise")
-    warehouse.remember("tracking", {"versions": versions(), **counted})
+    still_open |= {incident.incident_id: incident for incident in changes}
+    count = sum(incident.is_open and not incident.is_noise for incident in still_open.values())
+    warehouse.remember("tracking", {"versions": versions(), "rules": rules, "open": count})
     return changes
 
 
@@ -48,43 +56,63 @@ def open_count(warehouse: Warehouse) -> int:
     return int(warehouse.recall("tracking")["open"])
 
 
-def _reconcile(episodes: list[Episode], incidents: list[Incident], now: datetime) -> Iterator[Incident]:
-    """Takes one subject's episodes and incidents that no longer agree."""
-    # Where late data splits or merges episodes, what people are working on stays with what is still going on.
-    unpaired = sorted(incidents, key=lambda i: (i.is_open, i.status != "Withdrawn", i.last_detected_at), reverse=True)
-    for episode in sorted(episodes, key=lambda episode: episode.first_detected_at, reverse=True):
-        if incident := next((incident for incident in unpaired if _belongs(incident, episode)), None):
-            unpaired.remove(incident)
-            yield _followed(incident, episode, now)
-        elif not episode.is_muted:
-            yield _opened(episode, now)
-    yield from (i.after("withdrawn", now, status="Withdrawn", resolved_at=now) for i in unpaired if i.is_open)
+def _changes(
+    warehouse: Warehouse, now: datetime, found_by: FoundBy, changed_rules: set[str], were_open: dict[str, Incident]
+) -> list[Incident]:
+    def is_rule_changed(incident: Incident) -> bool:
+        return incident.kind in changed_rules or bool(incident.rule_id and "registry" in changed_rules)
+
+    episodes = [Episode(**row) for row in warehouse.rows(_NEW_EPISODES)]
+    incidents = current(warehouse, _UNMATCHED)
+    shared = _shared_runs(warehouse) if incidents else {}
+    pairs = paired(episodes, incidents, shared)
+    changes = [transitions.followed(i, e, now, is_rule_changed=is_rule_changed(i)) for e, i in pairs.items()]
+
+    paired_ids = {incident.incident_id for incident in pairs.values()}
+    gone = [incident for incident in incidents if incident.is_open and incident.incident_id not in paired_ids]
+    latest = were_open | {incident.incident_id: incident for incident in changes}
+    for incident in gone:
+        del latest[incident.incident_id]
+    open_on = {incident.series: incident.incident_id for incident in latest.values() if incident.is_open}
+
+    for episode in episodes:
+        # While its cause is on its way, a step that fails as it did the last time belongs to that open incident.
+        is_covered = episode.likely_subject_id and (episode.kind, episode.likely_subject_id) in open_on
+        if not (episode in pairs or episode.is_muted or episode.made_good_by == "retry" or is_covered):
+            changes.append(transitions.opened(episode, now, found_by))
+
+    for incident in gone:
+        now_on = (open_on.get((incident.kind, subject_id)) for subject_id, _ in shared.get(incident.incident_id, ()))
+        closed = transitions.vanished(
+            incident,
+            now,
+            merged_into=min(filter(None, now_on), default=None),
+            is_retired=incident.kind == "source_down" or incident.kind not in warehouse.catalog,
+            is_rule_changed=is_rule_changed(incident),
+        )
+        changes.append(closed)
+    return changes
 
 
-def _belongs(incident: Incident, episode: Episode) -> bool:
-    is_over_before = episode.recovered_at is not None and episode.recovered_at <= incident.first_detected_at
-    return episode.first_detected_at <= incident.last_detected_at and not is_over_before
+def _shared_runs(warehouse: Warehouse) -> SharedRuns:
+    shared = defaultdict(list)
+    for row in warehouse.rows(_SHARED_RUNS):
+        shared[row["incident_id"]].append((row["subject_id"], row["detected_at"]))
+    return shared
 
 
-def _opened(episode: Episode, now: datetime) -> Incident:
-    # The time of opening is part of the id, since late data can make an episode start where an older one did.
-    digest = hashlib.sha256(repr((episode.series, episode.first_detected_at.timestamp(), now.timestamp())).encode())
-    incident = Incident(
-        **vars(episode), incident_id=f"INC-{digest.hexdigest()[:10].upper()}", event_at=now, opened_at=now
-    )
-    return replace(incident, status="Resolved", resolved_at=episode.recovered_at) if episode.recovered_at else incident
+def _found_by(warehouse: Warehouse, before: dict[str, Any]) -> FoundBy:
+    if "rules" in before:
+        return "cycle"
+    return "upgrade" if before or warehouse.rows(f"SELECT 1 AS one FROM {TRAIL} LIMIT 1") else "first load"
 
 
-def _followed(incident: Incident, episode: Episode, now: datetime) -> Incident:
-    seen = vars(episode)
-    if episode.recovered_at and (incident.is_open or incident.status == "Withdrawn"):
-        return incident.after("recovered", now, **seen, status="Resolved", resolved_at=episode.recovered_at)
-    if incident.is_open and episode.is_muted:
-        return incident.after("muted", now, **seen, status="Muted", resolved_at=now)
-    # A person's resolution stands until a run after it fails again.
-    is_fixed = incident.fix and incident.resolved_at and episode.last_detected_at <= incident.resolved_at
-    if incident.is_open or episode.recovered_at or episode.is_muted or is_fixed:
-        return incident.after("updated", now, **seen)
-    cleared = dict.fromkeys(["notified_at", "acknowledged_at", "snoozed_until", "resolved_at"])
-    cleared |= dict.fromkeys(["fix", "fix_reason", "fix_fields", "fix_rule_version", "permitted_use"])
-    return incident.after("reopened", now, **seen, **cleared, status="Open", round=incident.round + 1, opened_at=now)
+def _rules(warehouse: Warehouse) -> dict[str, str]:
+    """A digest of what people can edit: the registry, each kind's limits and deadlines, and their own kinds' SQL."""
+    limits, catalog = limit_parameters(warehouse.settings.alerts), warehouse.catalog
+    rules: dict[str, object] = {"registry": warehouse.recall("registry").get("rules")}
+    for kind in catalog.kinds:
+        tables = catalog.needed_for([kind.name], through_state=False)
+        used = {name: value for table in tables for name, value in table.arguments(limits).items()}
+        rules[kind.name] = sorted(used.items()), sorted(table.body for table in tables if table.group == GROUP)
+    return {name: hashlib.sha256(repr(rule).encode()).hexdigest()[:16] for name, rule in rules.items()}

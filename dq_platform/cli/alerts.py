@@ -31,8 +31,8 @@ def send(config: Path | None, dry_run: bool) -> None:
     from dq_platform.warehouse.rendering import printable
 
     with open_warehouse(config) as warehouse:
-        outbox, now = Outbox(warehouse), datetime.now(UTC)
         if dry_run:
+            outbox, now = Outbox(warehouse), datetime.now(UTC)
             due = outbox.retries(None, now) + outbox.new_messages(None, now)
             click.echo("\n\n".join(f"To {n.route}:\n{as_text(n)}" for n in due) or "Nothing is due.")
             return
@@ -62,6 +62,7 @@ def list_incidents(config: Path | None, style: str, is_all: bool) -> None:
     from dq_platform.cli.output import print_result
 
     columns = "incident_id, status, severity, owner_name, first_detected_at, kind, subject, evidence"
+    columns += ", closed_as" if is_all else ""
     where = "true" if is_all else f"{OPEN} AND NOT is_noise"
     order = "severity_rank(severity) DESC, first_detected_at DESC"
     with open_warehouse(config) as warehouse:

@@ -56,8 +56,13 @@ class Subjects(Section):
     @model_validator(mode="after")
     def _names_something(self) -> Self:
         if not self.model_fields_set:
-            raise ValueError("must name a kind, rule, data_product or dataset")
+            raise ValueError(f"must name one of {', '.join(type(self).model_fields)}")
         return self
+
+
+class Mute(Subjects):
+    environment: str = "*"
+    activity: str = "*"
 
 
 class Override(Limits):
@@ -69,6 +74,7 @@ class Deadline(Section):
 
     use_case: str = "*"
     name: str = "*"
+    environment: str = "*"
     by: Annotated[time, BeforeValidator(lambda text: re.sub(r"^(?=\d:)", "0", str(text)))]
     days: OneOrMore[Annotated[Weekday, BeforeValidator(lambda day: str(day)[:3].lower())]] = get_args(Weekday)
     within_hours: PositiveFloat = 12
@@ -120,7 +126,7 @@ class Route(Section):
 class Alerts(Section):
     limits: Limits = Limits()
     overrides: OneOrMore[Override] = ()
-    mute: OneOrMore[Subjects] = ()
+    mute: OneOrMore[Mute] = ()
     deadlines: OneOrMore[Deadline] = ()
     default_severity: Severity = "Medium"
     sla_minutes: Sla = Sla()

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import get_args
 
-from dq_platform.settings.alerts import Alerts, Deadline, Subjects, Weekday
+from dq_platform.settings.alerts import Alerts, Deadline, Mute, Subjects, Weekday
 from dq_platform.settings.model import EstateEntry, Match, Settings
 
 Value = str | int | float | bool | datetime
@@ -52,17 +52,34 @@ def like_pattern(glob: str) -> str:
     return re.sub("[%_!]", r"!\g<0>", glob.lower()).replace("*", "%").replace("?", "_")
 
 
-def _alert_parameters(alerts: Alerts) -> dict[str, Value]:
-    parameters: dict[str, Value] = {
-        "mutes": _entries((subjects, "muted") for subjects in alerts.mute),
-        "deadlines": json.dumps([_deadline(deadline) for deadline in alerts.deadlines]),
-        "default_severity": alerts.default_severity,
-        "sla_minutes": alerts.sla_minutes.model_dump_json(),
-    }
+def limit_parameters(alerts: Alerts) -> dict[str, Value]:
+    """Those that decide what is a finding."""
+    parameters: dict[str, Value] = {"deadlines": json.dumps([_deadline(deadline) for deadline in alerts.deadlines])}
     for name, usual in alerts.limits:
         overrides = ((one.match, getattr(one, name)) for one in alerts.overrides if name in one.model_fields_set)
         parameters |= {name: usual, f"{name}_overrides": _entries(overrides)}
     return parameters
+
+
+def _alert_parameters(alerts: Alerts) -> dict[str, Value]:
+    selectors: list[tuple[Subjects, str]] = [(mute, f"The mute {_in_words(mute)}") for mute in alerts.mute]
+    selectors += [
+        (Mute.model_construct(**dict(one.match)), f"The override for {_in_words(one.match)}")
+        for one in alerts.overrides
+    ]
+    for due in alerts.deadlines:
+        like = Mute.model_construct(data_product=due.use_case, dataset=due.name, environment=due.environment)
+        selectors.append((like, f"The deadline {_deadline(due)['subject']}"))
+    return limit_parameters(alerts) | {
+        "mutes": _entries((mute, "muted") for mute in alerts.mute),
+        "selectors": _entries(selectors),
+        "default_severity": alerts.default_severity,
+        "sla_minutes": alerts.sla_minutes.model_dump_json(),
+    }
+
+
+def _in_words(subjects: Subjects) -> str:
+    return "{" + ", ".join(f"{name}: {glob}" for name, glob in subjects if name in subjects.model_fields_set) + "}"
 
 
 def _deadline(deadline: Deadline) -> dict[str, object]:
@@ -71,6 +88,7 @@ def _deadline(deadline: Deadline) -> dict[str, object]:
         "subject": f"{what}, due by {deadline.by:%H:%M}",
         "use_case": like_pattern(deadline.use_case),
         "name": like_pattern(deadline.name),
+        "environment": like_pattern(deadline.environment),
         "minute": 60 * deadline.by.hour + deadline.by.minute,
         "weekdays": [get_args(Weekday).index(day) for day in deadline.days],
         "hours": deadline.within_hours,
@@ -84,8 +102,13 @@ def _mappings(entries: Iterable[EstateEntry], attribute: str) -> str:
 def _entries(values: Iterable[tuple[Match | Subjects, object]]) -> str:
     """The first argument of sql/functions/mapped.sql."""
     return json.dumps(
-        [
-            {"pattern": "\t".join(like_pattern(glob) for _, glob in match), "value": str(value)}
-            for match, value in values
-        ]
+        [{"pattern": pattern, "value": str(value)} for match, value in values for pattern in _patterns(match)]
     )
+
+
+def _patterns(match: Match | Subjects) -> list[str]:
+    """The subject of a finding about a run begins with its pipeline, as in `pl_load in prod, table orders`."""
+    globs = dict(match)
+    name = globs.get("dataset", "*")
+    others = [] if name.endswith("*") else [globs | {"dataset": f"{name}{rest}"} for rest in (" in *", ", *")]
+    return ["\t".join(map(like_pattern, fields.values())) for fields in (globs, *others)]

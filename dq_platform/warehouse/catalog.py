@@ -24,7 +24,7 @@ class Catalog(Mapping[str, Table]):
         self._tables = {file.name: file for file in files if not file.checked_table}
         self.kinds = [file for file in files if file.finding]
         self._tables["dq_findings"] = _with_all_kinds(self._tables["dq_findings"], self.kinds)
-        self.checks = [file for file in files if file.checked_table]
+        self.checks = [_with_kind_names(file, self.kinds) for file in files if file.checked_table]
         self.checks += [_key_check(table) for table in self._tables.values() if table.key and table.is_derived]
 
     def __getitem__(self, name: str) -> Table:
@@ -89,8 +89,15 @@ def _with_all_kinds(findings: Table, kinds: list[Table]) -> Table:
         return f"  SELECT '{kind.name}' AS kind, {', '.join(values)} FROM {kind.name}"
 
     union = "\n  UNION ALL\n".join(map(select, kinds))
-    text = findings.text.replace("all_kinds.subject", ", ".join(f"{kind.name}.subject" for kind in kinds))
+    text = findings.text.replace("all_kinds.subject_id", ", ".join(f"{kind.name}.subject_id" for kind in kinds))
     return Table(findings.name, findings.group, text.replace("FROM all_kinds", f"FROM (\n{union}\n)"))
+
+
+def _with_kind_names(check: Table, kinds: list[Table]) -> Table:
+    if check.name != "alert_settings_match_something":
+        return check
+    names = ", ".join(f"'{kind.name}'" for kind in kinds)
+    return Table(check.name, check.group, check.text.replace("explode(kind_names)", f"explode(array({names}))"))
 
 
 def _key_check(table: Table) -> Table:

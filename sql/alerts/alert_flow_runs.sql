@@ -2,12 +2,15 @@
 --   its most severe rule.
 -- grain: one row per Completed flow run
 -- scope: run_id
--- follows: dq_flow_result.run_id, dq_expectation_result.run_id, dq_update_result.run_id
+-- follows: dq_flow_result.run_id, dq_expectation_result.run_id, dq_update_result.run_id, dq_datasets.run_id,
+--   databricks_pipeline_updates.run_id
 -- columns:
 --   run_id: The update.
 --   run_date: The day of executed_at, in the reporting time zone.
 --   subject: The flow, named so that it stays the same when its pipeline moves to qualified names.
 --   unmeasured_expectations STRING: The declared expectations that have no counts.
+--   asset_id: The pipeline.
+--   did_work BOOLEAN: Whether it took in rows, or refreshed a materialized view. An idle run recovers nothing.
 WITH rules AS (
   SELECT
     run_id,
@@ -39,6 +42,11 @@ SELECT
     WHEN name_ends_with(flow.dataset_name, flow.flow_name) THEN flow.dataset_name
     ELSE flow.dataset_name || ', flow ' || substring_index(flow.flow_name, '.', -1)
   END AS subject,
+  dataset_subject(flow.pipeline_id, flow.dataset_name, substring_index(flow.flow_name, '.', -1)) AS subject_id,
+  asset_id('pipeline', known.workspace_id, flow.pipeline_id) AS asset_id,
+  coalesce(flow.rows_written > 0 OR flow.rows_dropped > 0 OR (flow.source_status = 'COMPLETED' AND refreshed.run_id IS NOT NULL), false)
+    AS did_work,
+  flow.is_future,
   flow.rows_written,
   flow.rows_dropped,
   rules.dropping_rule_id,
@@ -49,5 +57,8 @@ SELECT
   updates.environment
 FROM dq_flow_result AS flow
 JOIN dq_update_result AS updates ON updates.run_id = flow.run_id
+LEFT JOIN (SELECT run_id, max(workspace_id) AS workspace_id FROM databricks_pipeline_updates GROUP BY run_id) AS known ON known.run_id = flow.run_id
+LEFT JOIN (SELECT DISTINCT run_id, dataset_name FROM dq_datasets WHERE dataset_type = 'MATERIALIZED_VIEW') AS refreshed
+  ON refreshed.run_id = flow.run_id AND refreshed.dataset_name = flow.dataset_name
 LEFT JOIN rules ON rules.run_id = flow.run_id AND rules.flow_name = flow.flow_name AND rules.window_start <=> flow.window_start
 WHERE flow.execution_status = 'Completed'

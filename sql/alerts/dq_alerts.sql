@@ -1,10 +1,11 @@
 -- description: Every finding over all history, muted ones included, with the incident that it belongs to.
 -- grain: one row per kind, subject and run
--- key: subject, kind, workspace_id, run_id, detected_at
--- scope: subject
--- follows: dq_findings.subject, dq_incidents.subject, sla_breached.subject, asset_impact.asset_id = asset_id
+-- key: subject_id, kind, run_id, detected_at
+-- scope: subject_id
+-- follows: dq_findings.subject_id, dq_incidents.subject_id, sla_breached.subject_id, asset_impact.asset_id = asset_id
 -- columns:
 --   rule_id: The rule; NULL for a finding about a flow or a run.
+--   table_name: The dataset, or the table that the run or step is labelled with.
 SELECT
   found.kind,
   found.subject,
@@ -26,14 +27,20 @@ SELECT
   found.asset_id,
   found.upstream_failure,
   impact.affected_datasets,
-  impact.affected_data_products
+  impact.affected_data_products,
+  found.subject_id,
+  found.table_name,
+  found.closed_as,
+  found.recovery
 FROM dq_findings AS found
 LEFT JOIN asset_impact AS impact ON impact.asset_id = found.asset_id
 LEFT JOIN dq_incidents AS incident
-  ON incident.kind = found.kind AND incident.subject = found.subject AND incident.workspace_id <=> found.workspace_id
+  ON incident.kind = found.kind AND incident.subject_id = found.subject_id AND (incident.status IN ('Muted', 'Resolved') OR NOT found.is_muted)
   AND found.detected_at BETWEEN incident.first_detected_at AND incident.last_detected_at AND incident.status <> 'Withdrawn'
+-- A failure that its own retry deals with is a finding only if it had opened an incident before that.
+WHERE found.made_good_by IS DISTINCT FROM 'retry' OR incident.incident_id IS NOT NULL
 QUALIFY row_number() OVER (
-  PARTITION BY found.kind, found.subject, found.workspace_id, found.run_id, found.detected_at
+  PARTITION BY found.kind, found.subject_id, found.run_id, found.detected_at
   ORDER BY incident.last_detected_at DESC, incident.finding_count DESC, incident.incident_id
 ) = 1
 
@@ -41,5 +48,5 @@ UNION ALL
 
 SELECT
   'sla_breached', subject, run_id, rule_id, dataset_name, severity, owner_name, detected_at, evidence, recovered_at,
-  false, false, data_product, environment, workspace_id, run_url, subject, NULL, NULL, NULL, NULL
+  false, false, data_product, environment, workspace_id, run_url, subject, NULL, NULL, NULL, NULL, subject_id, dataset_name, NULL, NULL
 FROM sla_breached

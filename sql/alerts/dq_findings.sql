@@ -1,14 +1,20 @@
 -- description: The findings of every kind that opens incidents, with their runs' context and whether settings mute them.
 -- grain: one row per kind, subject and run
--- scope: subject
--- follows: all_kinds.subject, etl_audit.run_id = run_id
-WITH findings AS (
+-- scope: subject_id
+-- follows: all_kinds.subject_id, etl_audit.run_id = run_id
+-- columns:
+--   table_name: The dataset, or the table that the run or step is labelled with.
+WITH seen AS (
   SELECT
     found.kind,
     found.subject,
+    found.subject_id,
     found.detected_at,
     found.evidence,
     found.recovered_at,
+    found.recovery,
+    found.made_good_by,
+    found.likely_subject_id,
     coalesce(found.is_noise, false) AS is_noise,
     coalesce(found.severity, run.severity, :default_severity) AS severity,
     coalesce(found.owner_name, run.owner_name) AS owner_name,
@@ -18,10 +24,17 @@ WITH findings AS (
     ) AS data_product,
     coalesce(found.environment, run.environment) AS environment,
     found.workspace_id,
+    found.pipeline_id,
     found.rule_id,
     found.rule_version,
     found.dropping_rule_id,
+    found.failure_rate,
+    found.threshold,
+    found.recovered_rate,
     found.dataset_name,
+    coalesce(found.table_name, found.dataset_name) AS table_name,
+    coalesce(found.aliases, array(coalesce(found.dataset_name, found.subject))) AS aliases,
+    found.activity_name,
     coalesce('dataset/' || found.dataset_name, found.asset_id, run.asset_id) AS asset_id,
     found.run_id,
     run.root_run_id,
@@ -29,9 +42,44 @@ WITH findings AS (
     run.run_url
   -- The loader writes `all_kinds` out as the union of the files that have a `finding` line.
   FROM all_kinds AS found
-  LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND run.workspace_id <=> found.workspace_id
+  LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND coalesce(run.run_key = found.run_key, run.workspace_id <=> found.workspace_id)
   LEFT JOIN alert_clock AS clock ON clock.waits_for = found.waits_for
   WHERE found.waits_for IS NULL OR found.detected_at <= clock.known_until
+),
+
+-- Of several steps that failed on one subject in one run, the one that matters longest speaks.
+ranked AS (
+  SELECT *, row_number() OVER (
+    PARTITION BY kind, subject_id, run_id, detected_at
+    ORDER BY is_muted, recovered_at DESC NULLS FIRST, made_good_by NULLS FIRST, evidence, root_key
+  ) AS preference
+  FROM (
+    SELECT *, is_muted(:mutes, kind, coalesce(rule_id, dropping_rule_id), data_product, aliases, environment, activity_name) AS is_muted
+    FROM seen
+  )
+),
+
+findings AS (SELECT * FROM ranked WHERE preference = 1),
+
+-- An edit ends a finding that the rule would no longer make. After any other, a good run may be owed to the edit.
+edits AS (
+  SELECT
+    own.kind,
+    own.subject_id,
+    own.detected_at,
+    min(CASE
+      WHEN edit.edit = 'removed' AND own.rule_id IS NOT NULL THEN named_struct('at_time', edit.edited_at, 'how', 'The pipeline no longer has the rule')
+      WHEN edit.edit = 'unregistered' AND own.failure_rate IS NOT NULL
+        THEN named_struct('at_time', edit.edited_at, 'how', 'The registry no longer gives this rule to the expectation')
+      WHEN edit.edit = 'threshold' AND own.threshold IS NOT NULL AND coalesce(own.failure_rate <= edit.threshold, true)
+        THEN named_struct('at_time', edit.edited_at, 'how', coalesce('The threshold is now ' || as_percent(edit.threshold), 'The rule no longer has a threshold'))
+    END) AS ending,
+    bool_or(edit.edit IN ('redefined', 'removed') OR (edit.edit = 'threshold' AND own.recovered_rate > own.threshold)) AS is_judged_anew
+  FROM findings AS own
+  JOIN rule_edits AS edit
+    ON edit.pipeline_id = own.pipeline_id AND edit.dataset_name = own.dataset_name AND edit.rule_id = coalesce(own.rule_id, own.dropping_rule_id)
+  WHERE edit.edited_at > own.detected_at AND coalesce(edit.edited_at <= own.recovered_at, true)
+  GROUP BY own.kind, own.subject_id, own.detected_at
 ),
 
 -- Each failure, under every name by which a finding may lie downstream of it.
@@ -45,24 +93,32 @@ failures AS (
 ),
 
 first_failures AS (
-  SELECT own.kind, own.subject, own.run_id, own.detected_at, failures.step || ' (run ' || failures.run_id || ')' AS failure
-  FROM (SELECT kind, subject, run_id, detected_at, explode(array(asset_id, root_key)) AS reached FROM findings) AS own
+  SELECT own.kind, own.subject_id, own.run_id, own.detected_at, failures.step || ' (run ' || failures.run_id || ')' AS failure
+  FROM (SELECT kind, subject_id, run_id, detected_at, explode(array(asset_id, root_key)) AS reached FROM findings) AS own
   JOIN failures ON failures.reaches = own.reached AND failures.run_id IS DISTINCT FROM own.run_id
-  WHERE failures.ended_at BETWEEN own.detected_at - INTERVAL 1 DAY AND own.detected_at
+  -- A finding about a failure names its innermost cause itself.
+  WHERE own.kind <> 'run_failed' AND failures.ended_at BETWEEN own.detected_at - INTERVAL 1 DAY AND own.detected_at
   QUALIFY row_number() OVER (
-    PARTITION BY own.kind, own.subject, own.run_id, own.detected_at ORDER BY failures.ended_at, failures.level DESC, failures.step, failures.run_id
+    PARTITION BY own.kind, own.subject_id, own.run_id, own.detected_at ORDER BY failures.ended_at, failures.level DESC, failures.step, failures.run_id
   ) = 1
 )
 
 SELECT
   own.kind,
   own.subject,
+  own.subject_id,
   own.detected_at,
   own.evidence,
-  own.recovered_at,
+  coalesce(edits.ending.at_time, own.recovered_at) AS recovered_at,
+  CASE
+    WHEN edits.ending.at_time IS NOT NULL THEN 'Rule changed'
+    WHEN own.recovered_at IS NOT NULL THEN CASE WHEN edits.is_judged_anew THEN 'Rule changed' ELSE 'Recovered' END
+  END AS closed_as,
+  coalesce(edits.ending.how, CASE WHEN own.recovered_at IS NOT NULL THEN own.recovery END) AS recovery,
+  own.made_good_by,
+  own.likely_subject_id,
   own.is_noise,
-  mapped(:mutes, own.kind, coalesce(own.rule_id, own.dropping_rule_id), own.data_product, coalesce(own.dataset_name, own.subject))
-    IS NOT NULL AS is_muted,
+  own.is_muted,
   own.severity,
   own.owner_name,
   own.data_product,
@@ -71,12 +127,17 @@ SELECT
   own.rule_id,
   own.rule_version,
   own.dataset_name,
+  own.table_name,
+  own.activity_name,
+  own.aliases,
   own.asset_id,
   own.run_id,
   own.root_run_id,
+  own.root_key,
   own.run_url,
   first_failures.failure AS upstream_failure
 FROM findings AS own
+LEFT JOIN edits ON edits.kind = own.kind AND edits.subject_id = own.subject_id AND edits.detected_at = own.detected_at
 LEFT JOIN first_failures
-  ON first_failures.kind = own.kind AND first_failures.subject = own.subject AND first_failures.run_id <=> own.run_id
+  ON first_failures.kind = own.kind AND first_failures.subject_id = own.subject_id AND first_failures.run_id <=> own.run_id
   AND first_failures.detected_at = own.detected_at

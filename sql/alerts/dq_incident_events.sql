@@ -5,7 +5,7 @@
 CREATE TABLE dq_incident_events (
   incident_id STRING,
   revision INT COMMENT 'Counts the incident\'s changes, from 1.',
-  event STRING COMMENT 'opened, updated, notified, acknowledged, assigned, snoozed, sla_breached, recovered, resolved, withdrawn, muted or reopened.',
+  event STRING COMMENT 'opened, updated, notified, acknowledged, assigned, snoozed, sla_breached, recovered, resolved, rule_changed, retired, withdrawn, muted or reopened.',
   event_at TIMESTAMP COMMENT 'When it was recorded.',
   actor STRING COMMENT 'Who did it; NULL for dq_platform itself.',
   note STRING COMMENT 'What they wrote.',
@@ -44,5 +44,17 @@ CREATE TABLE dq_incident_events (
   fix_reason STRING,
   fix_fields STRING,
   fix_rule_version INT,
-  permitted_use STRING
+  permitted_use STRING,
+  subject_id STRING,
+  table_name STRING COMMENT 'The dataset, or the table that the run or step is labelled with.',
+  last_unrecovered_at TIMESTAMP,
+  last_recovered_at TIMESTAMP,
+  last_closed_as STRING,
+  recovery STRING,
+  made_good_by STRING,
+  likely_subject_id STRING,
+  closed_as STRING,
+  settled_until TIMESTAMP COMMENT 'When a person last resolved it. Findings up to then need no further proof.',
+  merged_into STRING COMMENT 'The incident that late data showed to be about the same failure.',
+  found_by STRING COMMENT 'What first found it: the first load, an upgrade or a cycle. NULL if release 0.1 did.'
 )

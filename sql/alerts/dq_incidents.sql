@@ -7,6 +7,7 @@
 -- columns:
 --   status: Open, Acknowledged, Resolved, Withdrawn (late data took its findings back) or Muted.
 --   owner_name: Who must act: the assignee, or else the owner from the registry or settings.
+--   table_name: The dataset, or the table that the run or step is labelled with.
 --   run_id: The run of the latest finding.
 --   sla_due_at TIMESTAMP: When it must be acknowledged; NULL until its owner is told. A snooze moves it.
 --   minutes_to_acknowledge DOUBLE: From telling the owner, or else from opening, to the acknowledgement.
@@ -18,6 +19,11 @@ SELECT
   kind,
   subject,
   status,
+  CASE WHEN status = 'Withdrawn' THEN coalesce(closed_as, status) WHEN status = 'Resolved' THEN
+    -- Release 0.1 did not record it.
+    coalesce(closed_as, CASE WHEN fix IS NULL THEN 'Recovered' ELSE 'Fixed' END)
+  END AS closed_as,
+  CASE WHEN status = 'Resolved' THEN recovery END AS recovery,
   severity,
   coalesce(assignee, owner_name) AS owner_name,
   evidence,
@@ -31,6 +37,8 @@ SELECT
   rule_id,
   rule_version,
   dataset_name,
+  table_name,
+  subject_id,
   run_id,
   run_url,
   trail.asset_id,

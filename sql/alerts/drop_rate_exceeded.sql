@@ -1,31 +1,80 @@
 -- finding: Too many rows were dropped
--- description: A Completed flow run dropped more than 0.5 % of the rows that it took in. It recovers with the next run
---   that takes in rows and drops no more than that.
--- grain: one row per flow and run
--- scope: dataset_name
--- follows: alert_flow_runs.dataset_name
-WITH runs AS (
+-- description: A Completed flow run dropped, or a Copy skipped, more than 0.5 % of the rows or files that it took in. It
+--   recovers with a run that takes some in and loses clearly less than that.
+-- grain: one row per flow or Copy, and run
+-- scope: asset_id
+-- follows: alert_flow_runs.asset_id, run_work.asset_id
+-- columns:
+--   asset_id: The pipeline.
+--   table_name: The table that a Copy is labelled with.
+WITH copies AS (
+  SELECT *, coalesce(nullif(step.table_name, ''), subject_table) AS table_name
+  FROM (
+    SELECT *, explode(steps) AS step
+    FROM run_work
+    WHERE asset_id IN (SELECT asset_id FROM run_work WHERE array_max(transform(steps, step -> step.skipped)) > 0)
+  )
+  WHERE step.taken > 0
+  -- The items of a ForEach share a name. The worst speaks for them, once all are in.
+  QUALIFY row_number() OVER (
+    PARTITION BY run_key, step.name, step.table_name ORDER BY step.skipped / step.taken DESC, step.taken DESC, step.unit
+  ) = 1 AND (step.skipped > 0 OR step.table_name <> '' OR status = 'Succeeded')
+),
+
+runs AS (
+  SELECT subject, subject_id, asset_id, executed_at AS started_at, executed_at AS ended_at, is_future,
+    '' AS rerun_group, false AS is_rerun, false AS is_slice,
+    rows_dropped AS lost, rows_written + rows_dropped AS taken, 'rows' AS unit, 'dropped' AS how,
+    workspace_id, pipeline_id, run_id, CAST(NULL AS STRING) AS run_key, dataset_name, CAST(NULL AS STRING) AS table_name,
+    CAST(NULL AS STRING) AS activity_name, dropping_rule_id, data_product, owner_name, severity, environment
+  FROM alert_flow_runs
+  WHERE rows_written + rows_dropped > 0
+
+  UNION ALL
+  SELECT load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || table_name, '') || ', step ' || step.name,
+    subject_id(environment, asset_id, table_name, step.name), asset_id, started_at, ended_at, is_future,
+    root_group, is_rerun, is_slice, step.skipped, step.taken, step.unit, 'skipped',
+    NULL, NULL, run_id, run_key, NULL, table_name, step.name, NULL, use_case, NULL, NULL, environment
+  FROM copies
+),
+
+rated AS (
   SELECT
     *,
-    rows_dropped / nullif(rows_written + rows_dropped, 0) AS share,
-    tuned(:drop_rate, :drop_rate_overrides, 'drop_rate_exceeded', dropping_rule_id, data_product, dataset_name) AS tolerated
-  FROM alert_flow_runs
+    lost / taken AS share,
+    tuned(:drop_rate, :drop_rate_overrides, 'drop_rate_exceeded', dropping_rule_id, data_product, coalesce(dataset_name, subject)) AS tolerated
+  FROM runs
+),
+
+judged AS (
+  SELECT *, is_back_under(subject_id, ended_at, share > tolerated, share, tolerated) AS is_good FROM rated
+),
+
+proved AS (
+  SELECT *, first_proving_run(subject_id, is_good, is_future, started_at, ended_at, share, rerun_group, is_rerun, is_slice) AS proof
+  FROM judged
 )
 
 SELECT
   subject,
-  executed_at AS detected_at,
-  format_number(rows_dropped, 0) || ' of ' || format_number(rows_written + rows_dropped, 0) || ' rows (' || as_percent(share)
-    || ') were dropped' || coalesce(', most by ' || dropping_rule_id, '') || '; the limit is ' || as_percent(tolerated) AS evidence,
-  min(CASE WHEN share <= tolerated THEN executed_at END) OVER (PARTITION BY workspace_id, subject ORDER BY executed_at DESC)
-    AS recovered_at,
+  subject_id,
+  ended_at AS detected_at,
+  format_number(lost, 0) || ' of ' || format_number(taken, 0) || ' ' || unit || ' (' || as_percent(share) || ') were ' || how
+    || coalesce(', most by ' || dropping_rule_id, '') || '; the limit is ' || as_percent(tolerated) AS evidence,
+  proof.at_time AS recovered_at,
+  as_percent(proof.value) || ' were ' || how AS recovery,
   workspace_id,
+  pipeline_id,
+  asset_id,
   run_id,
+  run_key,
   dataset_name,
+  table_name,
+  activity_name,
   dropping_rule_id,
   data_product,
   owner_name,
   severity,
   environment
-FROM runs
-QUALIFY share > tolerated
+FROM proved
+WHERE share > tolerated

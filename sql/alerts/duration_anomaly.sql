@@ -2,18 +2,23 @@
 -- description: A successful end-to-end run took far longer than its earlier runs lead one to expect. It recovers with
 --   the next run that does not.
 -- grain: one row per slow end-to-end run
--- scope: subject
--- follows: anomaly_turns.subject
+-- scope: subject_id
+-- follows: anomaly_turns.subject_id
+WITH runs AS (
+  SELECT *, first_proof(subject_id, NOT is_anomalous, false, started_at, detected_at, observed) AS proof
+  FROM anomaly_turns
+  WHERE kind = 'duration_anomaly'
+)
+
 SELECT
   subject,
+  subject_id,
   detected_at,
   'Took ' || as_span(observed) || '; expected about ' || as_span(expected)
     || ' (' || as_span(expected_low) || ' to ' || as_span(expected_high) || ')' AS evidence,
-  min(CASE WHEN NOT is_anomalous THEN detected_at END) OVER (
-    PARTITION BY workspace_id, subject ORDER BY detected_at DESC
-  ) AS recovered_at,
+  proof.at_time AS recovered_at,
+  'It took ' || as_span(proof.value) AS recovery,
   workspace_id,
   run_id
-FROM anomaly_turns
-WHERE kind = 'duration_anomaly'
-QUALIFY is_anomalous
+FROM runs
+WHERE is_anomalous

@@ -4,13 +4,19 @@
 -- grain: one row per flow and run
 -- scope: dataset_name
 -- follows: alert_flow_runs.dataset_name
+WITH runs AS (
+  SELECT *, first_proof(subject_id, unmeasured_expectations IS NULL, is_future, executed_at, executed_at, rows_written) AS proof
+  FROM alert_flow_runs
+  WHERE rows_written > 0
+)
+
 SELECT
   subject,
+  subject_id,
   executed_at AS detected_at,
   format_number(rows_written, 0) || ' rows were written with no counts for ' || unmeasured_expectations AS evidence,
-  min(CASE WHEN unmeasured_expectations IS NULL THEN executed_at END) OVER (
-    PARTITION BY workspace_id, subject ORDER BY executed_at DESC
-  ) AS recovered_at,
+  proof.at_time AS recovered_at,
+  format_number(proof.value, 0) || ' rows were written, with counts for every rule' AS recovery,
   workspace_id,
   run_id,
   dataset_name,
@@ -18,6 +24,5 @@ SELECT
   owner_name,
   severity,
   environment
-FROM alert_flow_runs
-WHERE rows_written > 0
-QUALIFY unmeasured_expectations IS NOT NULL
+FROM runs
+WHERE unmeasured_expectations IS NOT NULL

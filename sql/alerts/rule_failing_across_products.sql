@@ -7,6 +7,7 @@
 WITH results AS (
   SELECT
     *,
+    dataset_subject(pipeline_id, dataset_name, rule_id) AS subject_id,
     exceeds_threshold(rows_failed, rows_tested, coalesce(threshold, 0)) AS is_over,
     tuned(:across_hours, :across_hours_overrides, 'rule_failing_across_products', rule_id, data_product, dataset_name) AS hours
   FROM dq_expectation_result
@@ -25,9 +26,10 @@ failing_days AS (
     SELECT
       rule_id,
       data_product,
+      environment,
       executed_at,
       is_over,
-      lead(executed_at) OVER (PARTITION BY rule_id, data_product ORDER BY executed_at, is_over) AS superseded_at,
+      lead(executed_at) OVER (PARTITION BY rule_id, data_product, environment ORDER BY executed_at, is_over) AS superseded_at,
       timestampadd(HOUR, CAST(ceil(max(hours) OVER (PARTITION BY rule_id)) AS INT), executed_at) AS expires_at
     FROM results
   )
@@ -38,7 +40,7 @@ company AS (
   SELECT own.rule_id, own.dataset_name, own.run_id, own.executed_at, sort_array(collect_set(other.data_product)) AS products
   FROM results AS own
   JOIN failing_days AS other ON other.rule_id = own.rule_id AND other.day = day_number(own.executed_at)
-  WHERE own.is_over AND other.data_product <> own.data_product
+  WHERE own.is_over AND other.data_product <> own.data_product AND other.environment <=> own.environment
     AND seconds_between(other.executed_at, own.executed_at) BETWEEN 0 AND own.hours * 3600
     AND coalesce(own.executed_at < other.superseded_at, true)
   GROUP BY own.rule_id, own.dataset_name, own.run_id, own.executed_at
@@ -52,17 +54,29 @@ judged AS (
   LEFT JOIN company
     ON company.rule_id = results.rule_id AND company.dataset_name = results.dataset_name
     AND company.run_id = results.run_id AND company.executed_at = results.executed_at
+),
+
+cleared AS (
+  SELECT *, NOT holds AND (is_over OR is_back_under(subject_id, executed_at, holds, failure_rate, threshold)) AS is_good FROM judged
+),
+
+proved AS (
+  SELECT *, first_proof(subject_id, is_good, is_future, executed_at, executed_at, failure_rate) AS proof FROM cleared
 )
 
 SELECT
   rule_id || ' on ' || dataset_name AS subject,
+  subject_id,
   executed_at AS detected_at,
   as_percent(failure_rate) || ' of rows failed "' || expectation_name || '" in ' || data_product
     || ', and it also fails in ' || array_join(products, ', ') AS evidence,
-  min(CASE WHEN NOT holds THEN executed_at END) OVER (
-    PARTITION BY workspace_id, dataset_name, rule_id ORDER BY executed_at DESC
-  ) AS recovered_at,
+  proof.at_time AS recovered_at,
+  as_percent(proof.value) || ' of rows failed, and the rule no longer fails in several data products' AS recovery,
+  failure_rate,
+  coalesce(threshold, 0) AS threshold,
+  proof.value AS recovered_rate,
   workspace_id,
+  pipeline_id,
   run_id,
   rule_id,
   rule_version,
@@ -71,5 +85,5 @@ SELECT
   owner_name,
   severity,
   environment
-FROM judged
-QUALIFY holds
+FROM proved
+WHERE holds

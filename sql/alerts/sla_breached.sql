@@ -5,6 +5,7 @@
 -- follows: dq_incidents.incident_id
 SELECT
   incident_id AS subject,
+  incident_id AS subject_id,
   sla_breached_at AS detected_at,
   'No one acknowledged ' || incident_id || ' (' || subject || ') within the SLA for ' || severity AS evidence,
   least(acknowledged_at, resolved_at) AS recovered_at,

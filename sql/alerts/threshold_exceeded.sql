@@ -1,27 +1,45 @@
 -- finding: Failure rate is above its threshold
--- description: A measured result is above its rule's threshold. It recovers with the next measured result that is not.
+-- description: A measured result is above its rule's threshold. It recovers with a measured result that is clearly below
+--   it, or with the third in a row that is just below.
 -- grain: one row per rule, dataset and run
 -- scope: dataset_name
 -- follows: dq_expectation_result.dataset_name
-WITH worst AS (
-  SELECT *, coalesce(exceeds_threshold(rows_failed, rows_tested, threshold), false) AS is_above
+WITH results AS (
+  SELECT
+    *,
+    -- Several flows may write one dataset.
+    row_number() OVER (
+      PARTITION BY dataset_name, rule_id, run_id, window_start ORDER BY failure_rate DESC, flow_name, expectation_name
+    ) = 1 AS is_worst,
+    dataset_subject(pipeline_id, dataset_name, rule_id) AS subject_id,
+    coalesce(exceeds_threshold(rows_failed, rows_tested, threshold), false) AS is_above
   FROM dq_expectation_result
   WHERE is_registered AND is_measured(metric_completeness, rows_tested)
-  -- Several flows may write one dataset.
-  QUALIFY row_number() OVER (
-    PARTITION BY dataset_name, rule_id, run_id, window_start ORDER BY failure_rate DESC, flow_name, expectation_name
-  ) = 1
+),
+
+judged AS (
+  SELECT *, is_back_under(subject_id, executed_at, is_above, failure_rate, threshold) AS is_good
+  FROM results
+  WHERE is_worst AND subject_id IN (SELECT subject_id FROM results WHERE is_above)
+),
+
+proved AS (
+  SELECT *, first_proof(subject_id, is_good, is_future, executed_at, executed_at, failure_rate) AS proof FROM judged
 )
 
 SELECT
   rule_id || ' on ' || dataset_name AS subject,
+  subject_id,
   executed_at AS detected_at,
   format_number(rows_failed, 0) || ' of ' || format_number(rows_tested, 0) || ' rows (' || as_percent(failure_rate)
     || ') failed "' || expectation_name || '"; the threshold is ' || as_percent(threshold) AS evidence,
-  min(CASE WHEN NOT is_above THEN executed_at END) OVER (
-    PARTITION BY workspace_id, dataset_name, rule_id ORDER BY executed_at DESC
-  ) AS recovered_at,
+  proof.at_time AS recovered_at,
+  as_percent(proof.value) || ' of rows failed' AS recovery,
+  failure_rate,
+  threshold,
+  proof.value AS recovered_rate,
   workspace_id,
+  pipeline_id,
   run_id,
   rule_id,
   rule_version,
@@ -30,5 +48,5 @@ SELECT
   owner_name,
   severity,
   environment
-FROM worst
-QUALIFY is_above
+FROM proved
+WHERE is_above

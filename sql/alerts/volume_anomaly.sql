@@ -2,23 +2,23 @@
 -- description: An ADF pipeline or a flow loaded far fewer or more rows than its earlier runs lead one to expect. It
 --   recovers with the next run in the expected range.
 -- grain: one row per pipeline and table, or flow, and run
--- scope: subject
--- follows: anomaly_turns.subject, zero_rows.subject
+-- scope: subject_id
+-- follows: anomaly_turns.subject_id, zero_rows.subject_id
 WITH runs AS (
-  SELECT *, min(CASE WHEN NOT is_anomalous THEN detected_at END) OVER (
-    PARTITION BY workspace_id, subject ORDER BY detected_at DESC
-  ) AS recovered_at
+  SELECT *, first_proof(subject_id, NOT is_anomalous, false, started_at, detected_at, observed) AS proof
   FROM anomaly_turns
   WHERE kind = 'volume_anomaly'
 )
 
 SELECT
   subject,
+  subject_id,
   detected_at,
   format_number(observed, 0) || ' rows; expected about ' || format_number(round(expected), 0)
     || ' (' || format_number(ceil(expected_low), 0) || ' to ' || format_number(floor(expected_high), 0) || ')'
     AS evidence,
-  recovered_at,
+  proof.at_time AS recovered_at,
+  format_number(proof.value, 0) || ' rows' AS recovery,
   workspace_id,
   run_id,
   dataset_name,
@@ -30,6 +30,6 @@ FROM runs
 WHERE is_anomalous AND NOT EXISTS (
   SELECT 1
   FROM zero_rows AS told
-  WHERE told.subject = runs.subject AND told.workspace_id <=> runs.workspace_id AND told.detected_at <= runs.detected_at
+  WHERE told.subject_id = runs.subject_id AND told.detected_at <= runs.detected_at
     AND (told.recovered_at IS NULL OR runs.detected_at < told.recovered_at)
 )

@@ -7,18 +7,20 @@
 WITH runs AS (
   SELECT
     workspace_id,
+    pipeline_id,
     dataset_name,
     rule_id,
     run_id,
     window_start,
-    coalesce(workspace_id, '') || rule_id || ' ' || dataset_name AS series,
+    dataset_subject(pipeline_id, dataset_name, rule_id) AS series,
+    bool_or(is_future) AS is_future,
     max(executed_at) AS executed_at,
     sum(rows_tested) AS rows_tested,
     sum(rows_failed) / sum(rows_tested) AS rate,
     max(data_product) AS data_product
   FROM dq_expectation_result
   WHERE expectation_action = 'Warn' AND is_measured(metric_completeness, rows_tested)
-  GROUP BY workspace_id, dataset_name, rule_id, run_id, window_start
+  GROUP BY workspace_id, pipeline_id, dataset_name, rule_id, run_id, window_start
 ),
 
 steps AS (
@@ -31,7 +33,7 @@ streaks AS (
   SELECT
     *,
     number - max(CASE WHEN step > 0 THEN 0 ELSE number END) OVER (PARTITION BY series ORDER BY number) AS streak,
-    min(CASE WHEN step < 0 THEN executed_at END) OVER (PARTITION BY series ORDER BY number DESC) AS next_fall_at
+    first_proof(series, step < 0, is_future, executed_at, executed_at, rate) AS next_fall
   FROM steps
 ),
 
@@ -78,21 +80,25 @@ findings AS (
 ),
 
 recoveries AS (
-  SELECT finding.series, finding.number, min(later.executed_at) AS recovered_at
+  SELECT finding.series, finding.number, min(named_struct('at_time', later.executed_at, 'value', later.rate)) AS proof
   FROM findings AS finding
   JOIN steps AS later ON later.series = finding.series AND later.number > finding.number
-  WHERE NOT finding.is_noise AND later.step < 0 AND later.rate < (finding.earlier_level + finding.rate) / 2
+  WHERE NOT finding.is_noise AND later.step < 0 AND NOT later.is_future AND later.rate < (finding.earlier_level + finding.rate) / 2
     AND rise_in_sigmas(finding.earlier_level, finding.first_rows, later.rate, later.rows_tested) < 1
   GROUP BY finding.series, finding.number
 )
 
 SELECT
   finding.rule_id || ' on ' || finding.dataset_name AS subject,
+  finding.series AS subject_id,
   finding.executed_at AS detected_at,
   finding.rates || ' over ' || in_words(finding.rises + 1) || ' runs' AS evidence,
   finding.is_noise,
-  CASE WHEN finding.is_noise THEN finding.next_fall_at ELSE recoveries.recovered_at END AS recovered_at,
+  CASE WHEN finding.is_noise THEN finding.next_fall.at_time ELSE recoveries.proof.at_time END AS recovered_at,
+  as_percent(CASE WHEN finding.is_noise THEN finding.next_fall.value ELSE recoveries.proof.value END) || ' of rows failed' AS recovery,
+  result.failure_rate,
   finding.workspace_id,
+  finding.pipeline_id,
   finding.run_id,
   finding.rule_id,
   finding.dataset_name,

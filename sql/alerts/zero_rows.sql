@@ -7,24 +7,24 @@
 WITH runs AS (
   SELECT *, row_number() OVER in_order AS number, lag(rows_written) OVER in_order AS rows_before
   FROM alert_flow_runs
-  WINDOW in_order AS (PARTITION BY workspace_id, subject ORDER BY executed_at, run_id)
+  WINDOW in_order AS (PARTITION BY subject_id ORDER BY executed_at, run_id)
 ),
 
 streaks AS (
   SELECT
     *,
-    number - max(CASE WHEN rows_before > 0 THEN 0 ELSE number END) OVER (PARTITION BY workspace_id, subject ORDER BY number)
-      AS runs_with_rows,
-    min(CASE WHEN rows_written > 0 THEN executed_at END) OVER (PARTITION BY workspace_id, subject ORDER BY number DESC)
-      AS recovered_at
+    number - max(CASE WHEN rows_before > 0 THEN 0 ELSE number END) OVER (PARTITION BY subject_id ORDER BY number) AS runs_with_rows,
+    first_proof(subject_id, rows_written > 0, is_future, executed_at, executed_at, rows_written) AS proof
   FROM runs
 )
 
 SELECT
   subject,
+  subject_id,
   executed_at AS detected_at,
   'No rows, after ' || in_words(runs_with_rows) || ' runs in a row with rows; the last had ' || format_number(rows_before, 0) AS evidence,
-  recovered_at,
+  proof.at_time AS recovered_at,
+  format_number(proof.value, 0) || ' rows were written' AS recovery,
   workspace_id,
   run_id,
   dataset_name,

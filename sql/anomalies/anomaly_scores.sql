@@ -22,7 +22,7 @@ WITH runs AS (
 
 weeks AS (
   SELECT *, percentile(size, 0.5) OVER (
-    PARTITION BY kind, subject, workspace_id, time_of_day ORDER BY day RANGE BETWEEN 6 PRECEDING AND CURRENT ROW
+    PARTITION BY kind, subject_id, time_of_day ORDER BY day RANGE BETWEEN 6 PRECEDING AND CURRENT ROW
   ) AS week_level
   FROM runs
 ),
@@ -35,7 +35,7 @@ weekdays AS (
     day - min(day) OVER same_weekday AS days_known
   FROM weeks
   WINDOW same_weekday AS (
-    PARTITION BY kind, subject, workspace_id, time_of_day, day % 7
+    PARTITION BY kind, subject_id, time_of_day, day % 7
     ORDER BY day RANGE BETWEEN 56 PRECEDING AND 1 PRECEDING
   )
 ),
@@ -45,10 +45,10 @@ levels AS (
   SELECT
     *,
     weekday_effect + percentile(size - weekday_effect, 0.5) OVER (
-      PARTITION BY kind, subject, workspace_id, time_of_day ORDER BY day RANGE BETWEEN 14 PRECEDING AND 1 PRECEDING
+      PARTITION BY kind, subject_id, time_of_day ORDER BY day RANGE BETWEEN 14 PRECEDING AND 1 PRECEDING
     ) AS recent,
     weekday_effect + percentile(size - weekday_effect, 0.5) OVER (
-      PARTITION BY kind, subject, workspace_id, time_of_day ORDER BY day RANGE BETWEEN 28 PRECEDING AND 1 PRECEDING
+      PARTITION BY kind, subject_id, time_of_day ORDER BY day RANGE BETWEEN 28 PRECEDING AND 1 PRECEDING
     ) AS former
   FROM weekdays
 ),
@@ -61,7 +61,7 @@ errors AS (
     count(recent) OVER earlier AS error_count
   FROM levels
   WINDOW earlier AS (
-    PARTITION BY kind, subject, workspace_id, time_of_day ORDER BY day RANGE BETWEEN 56 PRECEDING AND 1 PRECEDING
+    PARTITION BY kind, subject_id, time_of_day ORDER BY day RANGE BETWEEN 56 PRECEDING AND 1 PRECEDING
   )
 ),
 
@@ -100,7 +100,10 @@ ranges AS (
 SELECT
   kind,
   subject,
+  subject_id,
   detected_at,
+  started_at,
+  can_prove,
   run_date,
   slot,
   observed,

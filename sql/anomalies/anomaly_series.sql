@@ -8,13 +8,17 @@
 --   run_date: The run's day, in the reporting time zone.
 --   gap_seconds DOUBLE: The time since the subject's run before, up to six days.
 WITH loads AS (
-  SELECT *, load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || table_name, '') AS subject
+  SELECT
+    *,
+    load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || table_name, '') AS subject,
+    subject_id(environment, asset_id, table_name, NULL) AS subject_id,
+    NOT (is_future OR is_rerun(source, run_id, rerun_group_id)) AS can_prove
   FROM etl_audit
-  WHERE status = 'Succeeded'
+  WHERE status = 'Succeeded' AND NOT validate_only
 ),
 
 trees AS (
-  SELECT root.subject, root.run_id, root.started_at AS root_started_at, tree.*
+  SELECT root.subject, root.subject_id, root.can_prove, root.run_id, root.started_at AS root_started_at, tree.*
   FROM end_to_end_runs AS tree
   JOIN loads AS root ON root.run_key = tree.run_key
   -- A repaired run spans the wait for its repair.
@@ -22,24 +26,24 @@ trees AS (
 ),
 
 measures AS (
-  SELECT 'volume_anomaly' AS kind, subject, workspace_id, run_id, run_date,
+  SELECT 'volume_anomaly' AS kind, subject, subject_id, NOT is_future AS can_prove, workspace_id, run_id, run_date,
     coalesce(window_start, executed_at) AS ran_at, executed_at AS detected_at, CAST(rows_written AS DOUBLE) AS observed,
     dataset_name, data_product, owner_name, severity
   FROM alert_flow_runs
   WHERE full_refresh IS NOT TRUE
 
   UNION ALL
-  SELECT 'volume_anomaly', subject, workspace_id, run_id, run_date, started_at,
+  SELECT 'volume_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, started_at,
     ended_at, rows_copied, NULL, use_case, NULL, NULL
   FROM loads
 
   UNION ALL
-  SELECT 'duration_anomaly', subject, workspace_id, run_id, run_date, root_started_at,
+  SELECT 'duration_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, root_started_at,
     ended_at, duration_seconds, NULL, use_case, NULL, NULL
   FROM trees
 
   UNION ALL
-  SELECT 'cost_anomaly', subject, workspace_id, run_id, run_date, root_started_at,
+  SELECT 'cost_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, root_started_at,
     ended_at, CAST(list_cost AS DOUBLE), NULL, use_case, NULL, NULL
   FROM trees
 ),
@@ -50,18 +54,21 @@ known AS (
 
 -- A daily load is one series whenever it runs, so a late start or a change of clocks loses no history.
 rhythms AS (
-  SELECT kind, subject, workspace_id, run_date, percentile(count(*), 0.5) OVER (
-    PARTITION BY kind, subject, workspace_id ORDER BY day_number(CAST(run_date AS TIMESTAMP))
+  SELECT kind, subject_id, run_date, percentile(count(*), 0.5) OVER (
+    PARTITION BY kind, subject_id ORDER BY day_number(CAST(run_date AS TIMESTAMP))
     RANGE BETWEEN 7 PRECEDING AND CURRENT ROW
   ) AS runs_a_day
   FROM known
-  GROUP BY kind, subject, workspace_id, run_date
+  GROUP BY kind, subject_id, run_date
 )
 
 SELECT
   run.kind,
   run.subject,
+  run.subject_id,
   run.detected_at,
+  run.ran_at AS started_at,
+  run.can_prove,
   run.run_date,
   CASE
     WHEN rhythms.runs_a_day >= 2 THEN date_trunc('HOUR', from_utc_timestamp(run.ran_at, :time_zone))
@@ -69,7 +76,7 @@ SELECT
   END AS slot,
   run.observed,
   least(seconds_between(
-    lag(run.ran_at) OVER (PARTITION BY run.kind, run.subject, run.workspace_id ORDER BY run.ran_at, run.run_id),
+    lag(run.ran_at) OVER (PARTITION BY run.kind, run.subject_id ORDER BY run.ran_at, run.run_id),
     run.ran_at
   ), 6 * 86400) AS gap_seconds,
   run.workspace_id,
@@ -79,6 +86,4 @@ SELECT
   run.owner_name,
   run.severity
 FROM known AS run
-JOIN rhythms
-  ON rhythms.kind = run.kind AND rhythms.subject = run.subject AND rhythms.workspace_id <=> run.workspace_id
-  AND rhythms.run_date = run.run_date
+JOIN rhythms ON rhythms.kind = run.kind AND rhythms.subject_id = run.subject_id AND rhythms.run_date = run.run_date

@@ -8,7 +8,9 @@
 SELECT
   kind,
   subject,
+  subject_id,
   detected_at,
+  started_at,
   run_date,
   observed,
   expected,
@@ -23,7 +25,7 @@ SELECT
   severity
 FROM anomaly_scores
 -- A low cost may be part of a bill, and proves nothing.
-WHERE NOT (kind = 'cost_anomaly' AND observed < expected_low)
+WHERE NOT (kind = 'cost_anomaly' AND observed < expected_low) AND (is_anomalous OR can_prove)
 QUALIFY is_anomalous OR lag(is_anomalous, 1, true) OVER (
-  PARTITION BY kind, subject, workspace_id, run_date ORDER BY detected_at, run_id
+  PARTITION BY kind, subject_id, run_date ORDER BY detected_at, run_id
 )

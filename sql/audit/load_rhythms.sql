@@ -1,6 +1,7 @@
 -- description: What was to be expected after each end-to-end run, judged from earlier runs alone: how long it should take,
 --   and when the next should start. The same moment in each of the last four weeks says when, so a weekday-only load is not
---   expected on Sunday. Reruns are left out.
+--   expected on Sunday. Each table and environment has its own rhythm, on the reporting time zone's clock. Reruns,
+--   validations and runs that were cancelled or skipped are left out.
 -- grain: one row per end-to-end run
 -- scope: asset_id
 -- follows: end_to_end_runs.asset_id
@@ -9,37 +10,47 @@
 --   next_started_at TIMESTAMP: When the next run did start; NULL for the latest.
 --   next_expected_at TIMESTAMP: When it should have; NULL without a week of history.
 --   late_at TIMESTAMP: From when it counts as late; NULL until five predictions have been tried.
-WITH gaps AS (
+WITH starts AS (
+  SELECT
+    *,
+    subject_id(environment, asset_id, subject_table, NULL) AS subject_id,
+    from_utc_timestamp(started_at, :time_zone) AS clock
+  FROM end_to_end_runs
+  WHERE root_status NOT IN ('Cancelled', 'Skipped') AND NOT (validate_only OR is_future OR is_rerun(source, root_run_id, rerun_group_id))
+),
+
+gaps AS (
   SELECT
     asset_id,
+    subject_id,
     run_key,
     started_at,
+    clock,
     lead(started_at) OVER in_order AS next_started_at,
     seconds_between(lag(started_at) OVER in_order, started_at) AS gap,
     CASE WHEN status = 'Succeeded' THEN duration_seconds END AS good_seconds
-  FROM end_to_end_runs
-  WHERE coalesce(rerun_group_id = root_run_id, true)
-  WINDOW in_order AS (PARTITION BY asset_id ORDER BY started_at, run_key)
+  FROM starts
+  WINDOW in_order AS (PARTITION BY subject_id ORDER BY started_at, run_key)
 ),
 
 runs AS (
   SELECT
     *,
     percentile(gap, 0.5) OVER recent AS usual_gap,
-    max(gap) OVER (PARTITION BY asset_id ORDER BY started_at, run_key ROWS 5 PRECEDING) AS longest_gap,
+    max(gap) OVER (PARTITION BY subject_id ORDER BY started_at, run_key ROWS 5 PRECEDING) AS longest_gap,
     CASE WHEN count(good_seconds) OVER earlier >= 3 THEN percentile(good_seconds, 0.5) OVER earlier END AS usual_seconds
   FROM gaps
   WINDOW
-    recent AS (PARTITION BY asset_id ORDER BY started_at, run_key ROWS 20 PRECEDING),
-    earlier AS (PARTITION BY asset_id ORDER BY started_at, run_key ROWS BETWEEN 30 PRECEDING AND 1 PRECEDING)
+    recent AS (PARTITION BY subject_id ORDER BY started_at, run_key ROWS 20 PRECEDING),
+    earlier AS (PARTITION BY subject_id ORDER BY started_at, run_key ROWS BETWEEN 30 PRECEDING AND 1 PRECEDING)
 ),
 
--- A probe stands half a usual gap after this run's start, some weeks back. The first start after it is that week's answer.
+-- A question stands half a usual gap after this run's start, some weeks back. The first start after it is that week's answer.
 timeline AS (
-  SELECT asset_id, started_at AS moment, started_at, CAST(NULL AS STRING) AS asker, 0 AS weeks FROM runs
+  SELECT subject_id, clock AS moment, clock, CAST(NULL AS STRING) AS asker, 0 AS weeks FROM runs
   UNION ALL
-  SELECT asset_id, plus_seconds(started_at, usual_gap / 2 - weeks * 604800), NULL, run_key, weeks
-  FROM (SELECT asset_id, run_key, started_at, usual_gap, explode(array(1, 2, 3, 4)) AS weeks FROM runs WHERE usual_gap < 302400)
+  SELECT subject_id, plus_seconds(clock, usual_gap / 2 - weeks * 604800), NULL, run_key, weeks
+  FROM (SELECT subject_id, run_key, clock, usual_gap, explode(array(1, 2, 3, 4)) AS weeks FROM runs WHERE usual_gap < 302400)
 ),
 
 answers AS (
@@ -49,22 +60,24 @@ answers AS (
       asker,
       weeks,
       moment,
-      min(started_at) OVER (PARTITION BY asset_id ORDER BY moment DESC) AS answer,
-      min(started_at) OVER (PARTITION BY asset_id) AS first_started_at
+      min(clock) OVER (PARTITION BY subject_id ORDER BY moment DESC) AS answer,
+      min(clock) OVER (PARTITION BY subject_id) AS first_start
     FROM timeline
   )
-  WHERE asker IS NOT NULL AND moment >= first_started_at
+  WHERE asker IS NOT NULL AND moment >= first_start
   GROUP BY asker
 ),
 
 predictions AS (
   SELECT
     runs.*,
+    -- The second latest answer, so that one week's outage or holiday does not become the rule.
+    timestamp_millis(try_element_at(millis, CASE WHEN size(millis) > 2 THEN 2 ELSE 1 END)) AS next_clock,
     CASE
       -- Weekly and monthly loads are too sparse to ask earlier weeks.
       WHEN usual_gap >= 302400 THEN plus_seconds(started_at, longest_gap)
-      -- The second latest answer, so that one week's outage or holiday does not become the rule.
-      ELSE timestamp_millis(try_element_at(millis, CASE WHEN size(millis) > 2 THEN 2 ELSE 1 END))
+      -- Where the clocks change in between, the later reading counts.
+      ELSE greatest(to_utc_timestamp(next_clock, :time_zone), plus_seconds(started_at, seconds_between(clock, next_clock)))
     END AS next_expected_at
   FROM runs
   LEFT JOIN answers ON answers.asker = runs.run_key
@@ -76,6 +89,7 @@ errors AS (
 
 SELECT
   asset_id,
+  subject_id,
   run_key,
   started_at,
   round(usual_seconds) AS usual_seconds,
@@ -88,4 +102,4 @@ SELECT
     6 * percentile(error_seconds, 0.75) OVER earlier
   ))) END AS late_at
 FROM errors
-WINDOW earlier AS (PARTITION BY asset_id ORDER BY started_at, run_key ROWS BETWEEN 30 PRECEDING AND 1 PRECEDING)
+WINDOW earlier AS (PARTITION BY subject_id ORDER BY started_at, run_key ROWS BETWEEN 30 PRECEDING AND 1 PRECEDING)

@@ -19,12 +19,12 @@ def send(secret: str, route: Route, message: Message, timeout: float) -> None:
     region, _, key = secret.rpartition(":")
     if not (endpoint := ENDPOINTS.get(region.lower() or "us")):
         raise SendError("The route's variable must hold a routing key, with eu: before it for an account in the EU.")
-    url = endpoint + ("/change/enqueue" if message.event == "digest" else "/enqueue")
     events = _events(message)
     refusal = None
     for event in events:
         try:
-            web.post(url, {"routing_key": key, **event}, timeout)
+            path = "/enqueue" if "event_action" in event else "/change/enqueue"
+            web.post(endpoint + path, {"routing_key": key, **event}, timeout)
         except SendError as error:
             if error.is_outage:
                 raise
@@ -40,12 +40,12 @@ def _events(message: Message) -> list[dict[str, Any]]:
     if message.event == "closed":
         return [{"event_action": "resolve", "dedup_key": item.incident_id} for item in message.items]
     view = view_of(message)
-    # A digest must page no one, and a change event never does.
-    event = _change if message.event == "digest" else _trigger
-    return [
-        event(item, entry, entry.headline or view.title, view.notes)
-        for item, entry in zip(message.items, view.entries, strict=True)
-    ]
+    events = []
+    for item, entry in zip(message.items, view.entries, strict=True):
+        # A digest, and a failure that is over, must page no one. A change event never does.
+        event = _change if message.event == "digest" or item.closed_as else _trigger
+        events.append(event(item, entry, entry.headline or view.title, view.notes))
+    return events
 
 
 def _change(item: Item, entry: Entry, summary: str, notes: list[str]) -> dict[str, Any]:

@@ -78,9 +78,12 @@ def _entry(item: Item, zone: ZoneInfo) -> Entry:
 
 def _tone(message: Message) -> Tone:
     if message.event == "closed":
-        return "good"
+        is_mended = all(item.closed_as in ("Recovered", "Fixed", None) for item in message.items)
+        return "good" if is_mended and all(item.status != "Muted" for item in message.items) else "calm"
     if message.event == "digest":
         return "calm"
+    if message.event == "passed":
+        return "warning"
     is_severe = any(item.severity in ("High", "Critical") for item in message.items)
     return "urgent" if is_severe or message.event == "escalated" else "warning"
 
