@@ -25,7 +25,8 @@ def anomalous_days(all_rows: Sequence[Sequence[int]]) -> list[set[int]]:
         connection.execute(f"""
             INSERT INTO etl_audit BY NAME
             SELECT number AS pipeline_name, number AS asset_id, day AS run_id, 'Succeeded' AS status, rows_copied,
-              false AS validate_only, false AS is_future, DATE '{FIRST_DAY}' + day::INT AS run_date, run_date AS started_at, run_date AS ended_at
+              false AS validate_only, false AS is_future,
+              DATE '{FIRST_DAY}' + day::INT AS run_date, run_date AS started_at, run_date AS ended_at
             FROM (SELECT number, unnest(counts) AS rows_copied, unnest(range(len(counts))) AS day FROM series)
         """)
         for name in STEPS:

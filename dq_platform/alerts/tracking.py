@@ -9,7 +9,7 @@ from dq_platform.alerts import transitions
 from dq_platform.alerts.incident import EPISODE_FIELDS, LATEST, OPEN, TRAIL, Episode, FoundBy, Incident, current, record
 from dq_platform.alerts.pairing import SharedRuns, paired
 from dq_platform.settings.parameters import limit_parameters
-from dq_platform.warehouse.user_sql import GROUP
+from dq_platform.warehouse.table import CUSTOM
 from dq_platform.warehouse.warehouse import Warehouse
 
 _SAME = " AND ".join(f"episode.{name} <=> incident.{name}" for name in EPISODE_FIELDS)
@@ -114,5 +114,5 @@ def _rules(warehouse: Warehouse) -> dict[str, str]:
     for kind in catalog.kinds:
         tables = catalog.needed_for([kind.name], through_state=False)
         used = {name: value for table in tables for name, value in table.arguments(limits).items()}
-        rules[kind.name] = sorted(used.items()), sorted(table.body for table in tables if table.group == GROUP)
+        rules[kind.name] = sorted(used.items()), sorted(table.body for table in tables if table.group == CUSTOM)
     return {name: hashlib.sha256(repr(rule).encode()).hexdigest()[:16] for name, rule in rules.items()}

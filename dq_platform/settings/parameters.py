@@ -63,10 +63,8 @@ def limit_parameters(alerts: Alerts) -> dict[str, Value]:
 
 def _alert_parameters(alerts: Alerts) -> dict[str, Value]:
     selectors: list[tuple[Subjects, str]] = [(mute, f"The mute {_in_words(mute)}") for mute in alerts.mute]
-    selectors += [
-        (Mute.model_construct(**dict(one.match)), f"The override for {_in_words(one.match)}")
-        for one in alerts.overrides
-    ]
+    for match in (override.match for override in alerts.overrides):
+        selectors.append((Mute.model_construct(**dict(match)), f"The override for {_in_words(match)}"))
     for due in alerts.deadlines:
         like = Mute.model_construct(data_product=due.use_case, dataset=due.name, environment=due.environment)
         selectors.append((like, f"The deadline {_deadline(due)['subject']}"))
