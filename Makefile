@@ -36,7 +36,8 @@ test-integration: install
 	$(BIN)/pytest -q -m integration dq_platform_tests/integration/engine
 
 soak: install
-	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/warehouse/test_incremental.py
+	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/warehouse/test_incremental.py \
+		dq_platform_tests/alerts/test_properties.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -22,7 +22,9 @@ def advance_clock(warehouse: Warehouse, now: datetime) -> None:
         for feed, (sources, delay) in _FEEDS.items()
         if (read_at := _read_up_to(warehouse, sources))
     }
-    waiting = " UNION ALL ".join(f"SELECT waits_for, detected_at FROM {kind.name}" for kind in kinds)
+    waiting = " UNION ALL ".join(
+        f"SELECT waits_for, detected_at FROM {kind.name} WHERE waits_for IS NOT NULL" for kind in kinds
+    )
 
     def next_due() -> dict[str, float]:
         versions = [warehouse.engine.version(table) for table in (*kinds, warehouse.catalog[CLOCK])]

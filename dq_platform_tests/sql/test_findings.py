@@ -1,4 +1,5 @@
-from dq_platform_tests.support.clock import DAY, HOUR
+from dq_platform_tests.support import adf
+from dq_platform_tests.support.clock import DAY, HOUR, minutes_from_now
 from dq_platform_tests.support.lakeflow import ORDERS, Update, measured, rule, series, violation
 
 
@@ -77,11 +78,54 @@ def test_zero_rows_needs_five_runs_with_rows_before_it(estate):
     assert hours(estate, "zero_rows") == [("u11", 13)]
 
 
-def test_a_rate_at_its_threshold_is_not_above_it(estate):
+def test_a_rate_at_or_just_under_its_limit_is_no_finding_but_recovers_only_with_the_third_in_a_row(estate):
     estate.register(rule(threshold="2%"))
-    estate.add(series(20, 21, 20))
+    estate.configure(alerts={"limits": {"drop_rate": "2%"}})
+    estate.add(series(20, 21, 20, 17, 21, 19, 19, 19, 30, 16, 90, action="DROP"))
+    estate.add(measured(12, 0, action="DROP", pipeline="p2"), measured(13, 0, action="DROP", at=minutes_from_now(DAY)))
 
-    assert hours(estate, "threshold_exceeded") == [("u2", 3)]
+    for kind in ("threshold_exceeded", "drop_rate_exceeded"):
+        assert hours(estate, kind) == [("u2", 8), ("u5", 8), ("u9", 10), ("u11", None)]
+
+
+def test_rows_and_files_that_a_copy_skips_are_dropped_until_the_same_copy_takes_them_all(estate):
+    def run(run_id, hour, table, start=adf.pipeline, **output):
+        copy = adf.activity(f"a{run_id}", run_id, output=output, start=hour * HOUR, UserProperties={"Table": table})
+        return start(run_id, start=hour * HOUR), copy
+
+    estate.add(run("r1", 1, "a", rowsCopied=20, rowsSkipped=80), run("r2", 2, "b", rowsCopied=9))
+    estate.add(run("r3", 3, "a", rowsCopied=0), run("r4", 4, "a", rowsCopied=1000, rowsSkipped=1))
+    estate.add(run("f1", 1, "c", filesWritten=3, filesSkipped=1))
+    estate.add(run("w1", 5, "d", adf.window, rowsCopied=1, rowsSkipped=1), run("w2", 6, "d", adf.window, rowsCopied=9))
+
+    assert hours(estate, "drop_rate_exceeded") == [("f1", None), ("r1", 4), ("w1", None)]
+    assert estate.values("drop_rate_exceeded", "evidence", "run_id = 'f1'") == [
+        "1 of 4 files (25.0 %) were skipped; the limit is 0.50 %"
+    ]
+
+
+def test_a_finding_that_an_edit_ends_has_not_recovered(estate):
+    names = ["looser", "still_over", "by_edit", "truly", "removed", "redefined", "owner", "undeclared"]
+    rules = {name: rule(name, dataset=name, threshold="2%", predicate="x > 0") for name in names}
+
+    def results(at, **failed):
+        return [measured(f"{n}{at}", count, dataset=f"main.x.{n}", at=at) for n, count in failed.items()]
+
+    estate.register(*rules.values())
+    estate.add(results(0, **dict.fromkeys(names, 900) | {"looser": 30}))
+    estate.refresh("dq_rule_versions")
+    for name in ("looser", "still_over", "by_edit", "truly"):
+        rules[name]["threshold"] = "50%"
+    rules["redefined"]["predicate"], rules["owner"]["owner"] = "true", "Another team"
+    estate.register(*(row for name, row in rules.items() if name != "removed"))
+    estate.add(results(minutes_from_now(5), by_edit=300, truly=1, redefined=0, owner=0))
+    estate.add(Update("later", at=HOUR).define({}, "main.x.undeclared").complete("main.x.undeclared"))
+
+    assert dict(estate.values("dq_findings", "rule_id closed_as", "kind = 'threshold_exceeded'")) == {
+        **dict.fromkeys(["looser", "by_edit", "removed", "redefined", "undeclared"], "Rule changed"),
+        **dict.fromkeys(["truly", "owner"], "Recovered"),
+        "still_over": None,
+    }
 
 
 def test_a_rule_fails_across_products_while_the_others_latest_result_of_a_day_fails(estate):

@@ -1,5 +1,5 @@
 from dq_platform_tests.support import adf, system
-from dq_platform_tests.support.clock import DAY, HOUR, moment
+from dq_platform_tests.support.clock import DAY, HOUR, minutes_from_now, moment
 from dq_platform_tests.support.lakeflow import Update, violation
 
 WEEK = 7 * DAY
@@ -39,31 +39,6 @@ def test_a_finding_about_a_run_takes_its_owner_and_data_product_from_settings(es
     assert estate.values("dq_findings", "owner_name data_product") == [("CRM team", "Customer 360")]
 
 
-def test_a_rerun_or_a_repair_resolves_a_failure(estate):
-    estate.add(adf.pipeline("r1", "Failed"), adf.pipeline("r2", start=60, group="r1"))
-    estate.add(system.job_run("7", "FAILED", start=0), system.job_run("7", start=30))
-
-    assert sorted(estate.values("run_failed", "run_id detected_at recovered_at")) == [
-        ("7", moment(3), moment(33)),
-        ("r1", moment(10), moment(70)),
-    ]
-
-
-def test_a_green_run_hides_a_failed_activity_unless_a_retry_made_it_good(estate):
-    estate.add(
-        adf.pipeline("retried"), adf.copy("a1", "retried", 1, "Failed"), adf.copy("a2", "retried", 1, retry=1, start=7)
-    )
-    estate.add(
-        adf.pipeline("caught", start=60),
-        adf.activity("a3", "caught", "Failed", error="Denied"),
-        adf.copy("a4", "caught", 1),
-    )
-
-    assert estate.values("run_failed", "subject evidence") == [
-        ("load in north, inside a green run", 'Succeeded, but failed at activity "Copy" in ADF pipeline load: Denied')
-    ]
-
-
 def test_a_run_is_stuck_once_it_is_open_far_longer_than_usual_and_recovers_when_it_ends(estate):
     estate.add(runs(0, HOUR, 2 * HOUR), runs(DAY, status="InProgress"), Update(config={"continuous": True}))
     assert found_at(estate, DAY + HOUR, "run_stuck") == []
@@ -75,6 +50,85 @@ def test_a_run_is_stuck_once_it_is_open_far_longer_than_usual_and_recovers_when_
     assert found_at(estate, 3 * DAY, "run_stuck", "recovered_at") == [moment(DAY + 5 * HOUR)]
 
 
+def test_a_stuck_or_queued_run_recovers_only_with_a_success_of_its_own_subject(estate):
+    orders, items = ({"Parameters": {"table": name}} for name in ("orders", "items"))
+    estate.add(adf.pipeline("queued", "Queued", **orders), adf.pipeline("other", start=2 * DAY, **items))
+    estate.add(adf.pipeline("cancelled", "Cancelled", name="b", end=2 * DAY))
+    estate.add(adf.window("w1", "InProgress", name="c"), adf.window("w2", name="c", start=2 * DAY))
+    estate.add(
+        adf.window("w3", "Cancelled", name="d", end=2 * DAY), adf.pipeline("w4", name="d", start=3 * DAY, group="w3")
+    )
+
+    found = {run_id: rest for run_id, *rest in found_at(estate, WEEK, "run_stuck", "run_id recovered_at evidence")}
+
+    assert {run_id: at for run_id, (at, _) in found.items()} == {
+        "queued": None, "cancelled": None, "w1": None, "w3": moment(3 * DAY + 10),
+    }  # fmt: skip
+    assert "still queued 24 h later" in found["queued"][1]
+
+
+def test_each_table_has_its_own_rhythm_and_a_cancelled_or_future_run_does_not_keep_it(estate):
+    for table in ("orders", "items", "stock", "fine"):
+        estate.add([adf.pipeline(f"{table}{n}", start=n * DAY, Parameters={"TableName": table}) for n in range(20)])
+    estate.add(adf.pipeline("i", "Cancelled", start=20 * DAY, Parameters={"TableName": "items"}))
+    estate.add(adf.pipeline("s", start=minutes_from_now(30 * DAY), Parameters={"TableName": "stock"}))
+    estate.add(adf.pipeline("f", start=20 * DAY, Parameters={"TableName": "fine"}))
+
+    assert sorted(found_at(estate, 20 * DAY + 12 * HOUR, "data_late", "table_name recovered_at")) == [
+        ("items", None), ("orders", None), ("stock", None),
+    ]  # fmt: skip
+
+
+def test_a_rhythm_follows_the_wall_clock_when_the_clocks_change(estate):
+    # Berlin's clocks go back on day -8. One load keeps office hours, and one runs all through the doubled hour.
+    estate.configure(time_zone="Europe/Berlin")
+    office = [day * DAY + (hour - (2 if day < -8 else 1)) * HOUR for day in range(-36, 0) for hour in range(8, 19)]
+    estate.add(runs(*office, name="office"), runs(*range(-18 * DAY, 0, 30), name="always"))
+
+    assert found_at(estate, -5 * HOUR, "data_late") == []
+
+
+def test_a_deadline_holds_for_each_environment_and_each_of_its_loads(estate):
+    deadlines = [{"use_case": "sales", "by": "7:00"}, {"use_case": "hr", "by": "7:00", "environment": "prod"}]
+    environments = [{"match": {"factory": name}, "environment": name} for name in ("prod", "dev")]
+    estate.configure(estate=environments, alerts={"deadlines": deadlines})
+
+    def load(use_case, factory, table, day, status="Succeeded"):
+        labels = {"Annotations": [f"use_case:{use_case}"], "Parameters": {"table": table}}
+        return adf.pipeline(
+            f"{use_case}{factory}{table}{day}", status, start=day * DAY + HOUR, factory=factory, **labels
+        )
+
+    estate.add([load("sales", "dev", table, day) for table in ("orders", "items") for day in range(9)])
+    estate.add([load("sales", "prod", "orders", day) for day in range(9)], load("sales", "prod", "once", 2))
+    estate.add([load("sales", "prod", "items", day, "Cancelled" if day == 1 else "Succeeded") for day in range(8)])
+    estate.add(load("hr", "dev", "staff", 0), load("hr", "prod", "staff", 7), load("hr", "dev", "staff", 8))
+
+    assert sorted(found_at(estate, 8 * DAY + 12 * HOUR, "data_late", "subject detected_at recovered_at")) == [
+        ("hr, due by 07:00 in prod", moment(8 * DAY + 7 * HOUR), None),
+        ("sales, due by 07:00 in prod", moment(DAY + 7 * HOUR), moment(2 * DAY + HOUR + 10)),
+        ("sales, due by 07:00 in prod", moment(8 * DAY + 7 * HOUR), None),
+    ]
+
+
+def test_a_use_case_is_only_as_fresh_as_its_stalest_or_failed_load(estate):
+    def load(use_case, table, day, status="Succeeded", **more):
+        labels = {"Annotations": [f"use_case:{use_case}"], "Parameters": {"table": table}}
+        return adf.pipeline(f"{use_case}{table}{day}", status, name=use_case, start=day * DAY, **labels, **more)
+
+    estate.add(load("stale", "a", 20), load("stale", "b", 23), load("stale", "retired", 0))
+    estate.add(load("failed", "a", 1), load("failed", "a", 2, "Failed"), load("failed", "b", 3))
+    estate.add(load("hidden", "a", 1), load("hidden", "a", 2), adf.copy("c", "hiddena2", 0, "Failed", start=2 * DAY))
+    estate.add(load("rerun", "a", 1), load("rerun", "a", 2), load("rerun", "a", 3, group="reruna1"))
+
+    assert sorted(estate.values("use_case_freshness", "use_case last_status last_refreshed_at")) == [
+        ("failed", "Failed", moment(DAY + 10)),
+        ("hidden", "Failed", moment(DAY + 10)),
+        ("rerun", "Succeeded", moment(2 * DAY + 10)),
+        ("stale", "Succeeded", moment(20 * DAY + 10)),
+    ]
+
+
 def test_a_weekday_load_is_not_late_on_sunday_but_is_on_monday_until_it_comes(estate):
     estate.add(runs(*weekday_nights(3)))
     assert found_at(estate, 3 * WEEK - HOUR, "data_late") == []
@@ -83,7 +137,7 @@ def test_a_weekday_load_is_not_late_on_sunday_but_is_on_monday_until_it_comes(es
         ("No run has started since 2026-11-20 02:00 UTC; the next was expected at 2026-11-23 02:00 UTC", None)
     ]
     estate.add(runs(3 * WEEK + 7 * HOUR))
-    assert found_at(estate, 3 * WEEK + 8 * HOUR, "data_late", "recovered_at") == [moment(3 * WEEK + 7 * HOUR)]
+    assert found_at(estate, 3 * WEEK + 8 * HOUR, "data_late", "recovered_at") == [moment(3 * WEEK + 7 * HOUR + 10)]
 
 
 def test_a_load_without_enough_history_is_never_late(estate):

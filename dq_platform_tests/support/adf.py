@@ -55,5 +55,13 @@ def notebook(activity_id, run_id, job_run_id, status="Succeeded", **more):
     return activity(activity_id, run_id, status, kind="DatabricksNotebook", output=output, **more)
 
 
-def trigger(trigger_id, status="Succeeded", *, logged=0):
-    return _record("TriggerRuns", status, 0, 0, "north", logged, {}, triggerId=trigger_id, triggerName="nightly")
+def trigger(trigger_id, status="Succeeded", *, logged=0, start=0, name="nightly", **fields):
+    return _record(
+        "TriggerRuns", status, start, start, "north", logged, {}, triggerId=trigger_id, triggerName=name, **fields
+    )
+
+
+def window(run_id, status="Succeeded", *, firing=None, **more):
+    """A run of a tumbling-window trigger."""
+    caller = {"Id": firing or f"firing-{run_id}", "Name": "hourly", "InvokedByType": "TumblingWindowTrigger"}
+    return pipeline(run_id, status, Predecessors=[caller], **more)

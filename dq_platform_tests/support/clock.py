@@ -13,3 +13,8 @@ def moment(minutes):
 
 def stamp(minutes):
     return moment(minutes).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+
+
+def minutes_from_now(minutes):
+    """For records that are dated in the future, which only the real clock can say."""
+    return (datetime.now(UTC) - MONDAY) // timedelta(minutes=1) + minutes

@@ -2,7 +2,7 @@
 --   then. It moves only when one of them comes due, and stands still while its source is down.
 -- grain: one row per source
 -- key: waits_for
--- written_with: source_health, run_stuck, data_late
+-- written_with: source_health, run_stuck, data_late, run_failed
 CREATE TABLE alert_clock (
   waits_for STRING,
   known_until TIMESTAMP COMMENT 'The time of the check, less the source\'s usual delay.'

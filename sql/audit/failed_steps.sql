@@ -66,7 +66,7 @@ activities AS (
     max(CASE WHEN has_failed THEN named_struct('at_time', coalesce(ended_at, started_at), 'error', coalesce(error_message, '')) END) AS failure,
     sort_array(collect_set(CASE WHEN has_failed THEN activity_run_id END)) AS step_ids,
     -- The items of a ForEach share a name, so retries are counted: each takes the place of one failure.
-    count_if(has_failed) <= count_if(retry_count > 0 AND (has_failed OR status = 'Succeeded' OR (is_open(status) AND is_run_open)))
+    count_if(has_failed) <= count_if(coalesce(retry_count, 0) > 0 AND (has_failed OR status = 'Succeeded' OR (is_open(status) AND is_run_open)))
       AS is_each_retried,
     -- Log Analytics counts no retries. There, only its table tells a second try from the next item.
     bool_and(is_turn OR NOT has_failed) OR (table_name IS NOT NULL AND count(retry_count) = 0) AS is_same_work,
