@@ -115,10 +115,20 @@ def test_runs_of_other_tables_windows_and_environments_close_nothing(seed, team,
 def test_no_edit_to_the_registry_is_called_a_recovery(seed, team, estate):
     random, hook = Random(seed), team.route()
     edits = [
-        {"threshold": "50%"}, {"threshold": "11%"}, {"threshold": "1%"}, {"threshold": ""}, {"rule_id": "NEW"}, {"owner": "x"},
-        {"threshold": "50%", "valid_from": "2020-01-01"}, {"dataset": "other"}, {"expectation_name": "other"}, {"pipeline_name": "x"},
-        {"predicate": "true"}, {"severity": "Low"}, {"data_product": "x"},
-    ]  # fmt: skip
+        {"threshold": "50%"},
+        {"threshold": "11%"},
+        {"threshold": "1%"},
+        {"threshold": ""},
+        {"rule_id": "NEW"},
+        {"owner": "x"},
+        {"threshold": "50%", "valid_from": "2020-01-01"},
+        {"dataset": "other"},
+        {"expectation_name": "other"},
+        {"pipeline_name": "x"},
+        {"predicate": "true"},
+        {"severity": "Low"},
+        {"data_product": "x"},
+    ]
     rules = [rule(f"R{n}", dataset=f"t{n}", threshold="5%", predicate="x > 0") for n in range(2 * len(edits))]
 
     def run_all(at):

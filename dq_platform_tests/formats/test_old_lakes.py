@@ -2,6 +2,7 @@
 
 import json
 import tarfile
+from collections import Counter
 from pathlib import Path
 
 import msgspec
@@ -10,7 +11,7 @@ import yaml
 
 from dq_platform.alerts.delivery import deliver
 from dq_platform.warehouse.upgrade import FORMAT_VERSION
-from dq_platform_tests.support.clock import DAY, moment
+from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import measured
 from dq_platform_tests.support.receivers import Webhook
 
@@ -54,3 +55,30 @@ def test_a_lake_of_each_format_opens_whole_updates_and_sends_nothing_again(versi
     assert estate.values("end_to_end_runs", "run_count rows_copied list_cost", "root_run_id = 'r1'") == [(3, 500, 1)]
     # These two hold the present, and the others history.
     assert {name for name, _ in missing_rows(estate, expected)} <= {"alert_clock", "source_health"}
+
+
+def test_incidents_of_0_1_1_keep_their_ids_and_states_and_newly_seen_failures_are_one_summary(estate, monkeypatch):
+    with tarfile.open(Path(__file__).parent / "v1/incidents.tar.xz") as archive:
+        archive.extractall(estate.folder, filter="data")
+    estate.now, states = moment(20 * DAY + 13 * HOUR), "SELECT incident_id, status, subject FROM dq_incidents"
+    with estate.warehouse() as warehouse:
+        before = {row["incident_id"]: row for row in warehouse.rows(states)}
+
+    with Webhook() as hook:
+        monkeypatch.setenv("HOOK", hook.url)
+        for _ in range(2):
+            estate.refresh("dq_alerts")
+            with estate.warehouse() as warehouse:
+                deliver(warehouse, print, now=estate.now)
+                after = {row["incident_id"]: row for row in warehouse.rows(states)}
+
+    assert Counter(row["status"] for row in before.values()) == {"Open": 5, "Acknowledged": 4, "Resolved": 3}
+    assert [row for key, row in before.items() if after[key]["status"] != row["status"]] == []
+    assert sum(after[key]["subject"] != row["subject"] for key, row in before.items()) == 6
+    [summary] = hook.messages
+    assert summary["event"] == "summary"
+    assert sorted((item["run_id"], item["status"]) for item in summary["items"]) == [
+        ("7", "Open"),
+        ("masked", "Open"),
+        ("t1", "Resolved"),
+    ]

@@ -206,8 +206,14 @@ def test_a_mute_names_a_pipeline_an_environment_or_an_activity_and_one_that_matc
     estate.add(run("alone", "Failed", 0, notify), run("both", "Failed", 0, notify, ("Failed", {})))
 
     assert failures(estate, "run_id is_muted") == [
-        ("alone", True), ("both", False), ("exact", True), ("exactly", False), ("master", True), ("trial", True), ("u1", False),
-    ]  # fmt: skip
+        ("alone", True),
+        ("both", False),
+        ("exact", True),
+        ("exactly", False),
+        ("master", True),
+        ("trial", True),
+        ("u1", False),
+    ]
     with estate.warehouse() as warehouse, warehouse.writing() as builder:
         [check] = [check for check in warehouse.catalog.checks if check.name == "alert_settings_match_something"]
         assert [
