@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any
 
-from sqlglot import exp
+from sqlglot import Dialect, exp
 
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
@@ -95,6 +95,21 @@ def _substring_index(node: exp.SubstringIndex) -> exp.Expr:
     return _call("array_to_string", parts, delimiter.copy())
 
 
+def _unix_timestamp(node: exp.StrToUnix) -> exp.Expr:
+    """Spark takes a timestamp, a date or a text. Only a text has a format, and only DuckDB knows the type."""
+    moment, pattern = node.this, node.args.get("format") or exp.convert("yyyy-MM-dd HH:mm:ss")
+    if not pattern.is_string:
+        raise WarehouseError("The format of unix_timestamp must be a text in quotes.")
+    # SQLGlot has translated the format, except for to_unix_timestamp.
+    translated = pattern if "%" in pattern.name else Dialect.get_or_raise("databricks").format_time(pattern) or pattern
+    # It leaves quoted letters, milliseconds and the offset as they are.
+    text = re.sub("X+", "%z", translated.name.replace("'", "").replace("SSS", "%g"))
+    parsed = exp.StrToTime(this=exp.cast(moment.copy(), "text"), format=exp.convert(text))
+    is_text = _call("typeof", moment.copy()).eq(exp.convert("VARCHAR"))
+    instant = exp.case().when(is_text, exp.cast(parsed, "timestamptz")).else_(exp.cast(moment, "timestamptz"))
+    return exp.cast(_call("trunc", _call("epoch", instant)), "bigint")
+
+
 def _from_utc(node: exp.AtTimeZone) -> exp.Expr:
     """Spark keeps the shifted wall-clock time in a zoned timestamp, and so must DuckDB."""
     moment = exp.cast(node.this.this if isinstance(node.this, exp.Cast) else node.this, "timestamptz")
@@ -112,6 +127,7 @@ _REWRITES: dict[type[exp.Expr], Callable[[Any], exp.Expr]] = {
     exp.FromTimeZone: _to_utc,
     exp.FromJson: _from_json,
     exp.RegexpReplace: _regexp_replace,
+    exp.StrToUnix: _unix_timestamp,
     exp.SubstringIndex: _substring_index,
     # Spark gives a length where DuckDB gives an end.
     exp.ArraySlice: lambda node: _call(
