@@ -1,17 +1,22 @@
 """Brings what an earlier release stored up to this one. A crash at any point only makes the next writer start again."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from dq_platform.errors import WarehouseError
+from dq_platform.warehouse.stored_errors import clean_stored_errors
 
 if TYPE_CHECKING:
     from dq_platform.warehouse.warehouse import Warehouse
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def stored_format(warehouse: "Warehouse") -> int | None:
-    version: int | None = warehouse.recall("format").get("version")
+    return _version_of(warehouse.recall("format"))
+
+
+def _version_of(stored: dict[str, Any]) -> int | None:
+    version: int | None = stored.get("version")
     if version and version > FORMAT_VERSION:
         raise WarehouseError(
             f"The lake has format version {version}, and this dq_platform knows only up to {FORMAT_VERSION}. "
@@ -22,5 +27,16 @@ def stored_format(warehouse: "Warehouse") -> int | None:
 
 def upgrade(warehouse: "Warehouse") -> None:
     """Each writer calls it as soon as it has the lock."""
-    if stored_format(warehouse) is None:
-        warehouse.remember("format", {"version": FORMAT_VERSION})
+    stored = warehouse.recall("format")
+    version = _version_of(stored)
+    wanted = {"version": FORMAT_VERSION, "error_texts": warehouse.settings.error_texts}
+    if wanted.items() <= stored.items():
+        return
+    # A lake without a version is new, unless only this file was lost.
+    tables = [table for table in warehouse.catalog.values() if version or warehouse.engine.version(table) != "absent"]
+    # Codes are cleaned texts too, so the way back from them changes nothing.
+    if tables and stored.get("error_texts") != "codes":
+        # From here on an earlier release, which would add uncleaned texts, refuses the lake.
+        warehouse.remember("format", stored := {"version": FORMAT_VERSION, "has_old_texts": True})
+        clean_stored_errors(warehouse, tables)
+    warehouse.remember("format", stored | wanted)

@@ -1,13 +1,17 @@
--- Cuts out the rows and cell values that Lakeflow, Spark and databases quote in their errors.
+-- Cuts out the rows and statements that errors quote. They can hold anything, so no mark could be trusted to end them.
 CREATE FUNCTION without_rows(error_text STRING) RETURNS STRING
 RETURN regexp_replace(regexp_replace(regexp_replace(
   error_text,
-  -- A whole row. Its end cannot be told from its content, so the rest of the text goes.
-  '(?is)\\b((?:(?:input|output|raw|bad|violating|offending|failing|malformed) ?(?:data|records?|rows?)|record parsing|parsed content)\\s*(?:[:=]|contains)|(?:records?|rows?|data|payload|body)\\s*[:=]?\\s*[\'"]?[{\\[]).*',
-  '$1 [removed]'),
-  -- A key in brackets.
-  '(?i)(key value is |Key \\([^)]*\\)=)\\(.*',
-  '$1[removed]'),
-  -- A quoted value, which may hold a quote of its own (O'Neil).
-  '(?is)\\b(values?|entry|input string|string|literal|text|token|convert|parse|cast|for (?:type )?(?:integer|bigint|numeric|date|timestamp|uuid|boolean))(\\s*[:=]?\\s*)(?:\'.*?(?:\'([\\s.,;:)]|$)|$)|".*?(?:"([\\s.,;:)]|$)|$))',
-  '$1$2[removed]$3$4')
+  r'(?is)('
+  || r'\b(?:input|output|raw|bad|invalid|violating|offending|failing|failed|malformed|corrupt|rejected|duplicate|sample) ?(?:data|records?|rows?|line)\s*(?:[:=]|contains)'
+  || r'|\b(?:record parsing|parsed content|row values|with values|row data|record|payload|parameters|arguments|bind values|statement|query|sql)\s*:'
+  || r'|Zeile enthält|ligne en échec contient|fila que falla contiene|riga in errore contiene|linha que falhou contém'
+  || r'|\bCOPY [\w.]+, line \d+:|== SQL\b|\bfailed on sql\b'
+  || r').+|(\b(?:records?|rows?|data|values)\s*[:=]?)\s*["\x27]?(?:\{|\[[^r]).*',
+  '$1$2 [removed]'),
+  -- A key, up to the last bracket.
+  r'(?s)(key value is |\)=)\(.*\)|(key value is |\)=)\(.*',
+  '$1$2[removed]'),
+  -- A value in lower case, which would pass for prose.
+  r'((?i:value|string|string format|(?:first|last|full|user) ?name|customer|address): )[a-zß-ɏ][^\n;,"\x27]*',
+  '$1[removed]')
