@@ -11,8 +11,10 @@ from dq_platform.alerts.incident import Episode, Incident
 SharedRuns = Mapping[str, Sequence[tuple[str, datetime]]]
 
 
-def paired(episodes: list[Episode], incidents: list[Incident], shared: SharedRuns) -> dict[Episode, Incident]:
-    """Each incident gets one episode at most."""
+def paired(
+    episodes: list[Episode], incidents: list[Incident], shared: Callable[[], SharedRuns]
+) -> dict[Episode, Incident]:
+    """Each incident gets one episode at most. `shared` costs a statement, so it is called only where it can matter."""
     # Where episodes split or merge, what people are working on stays with what is still going on.
     episodes = sorted(episodes, key=lambda e: (not e.is_muted, not e.recovered_at, e.first_detected_at), reverse=True)
     incidents = sorted(incidents, key=lambda i: (i.is_open, i.status != "Withdrawn", i.last_detected_at), reverse=True)
@@ -34,16 +36,17 @@ def paired(episodes: list[Episode], incidents: list[Incident], shared: SharedRun
 
     def moved_to(one: Episode) -> set[object]:
         if isinstance(one, Incident):
-            return {subject_id for subject_id, _ in shared.get(one.incident_id, ())}
+            return {subject_id for subject_id, _ in shared().get(one.incident_id, ())}
         return {one.subject_id}
 
     def has_its_run(incident: Incident, episode: Episode) -> bool:
-        times = (at for subject_id, at in shared[incident.incident_id] if subject_id == episode.subject_id)
+        times = (at for subject_id, at in shared()[incident.incident_id] if subject_id == episode.subject_id)
         is_within = any(episode.first_detected_at <= at <= episode.last_detected_at for at in times)
         return is_within and _may_move(incident, episode)
 
     pair(lambda one: {one.subject_id}, _overlaps)
-    pair(moved_to, has_its_run)
+    if {e.kind for e in episodes if e not in pairs} & {i.kind for i in incidents if i.incident_id not in taken}:
+        pair(moved_to, has_its_run)
     # A finding with no run is known by its time, and by the name that its subject begins with.
     pair(lambda one: {re.split(r",| in ", one.subject)[0]}, _is_renamed)
     return pairs

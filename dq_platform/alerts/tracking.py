@@ -3,6 +3,7 @@
 import hashlib
 from collections import defaultdict
 from datetime import datetime
+from functools import cache, partial
 from typing import Any
 
 from dq_platform.alerts import transitions
@@ -64,7 +65,7 @@ def _changes(
 
     episodes = [Episode(**row) for row in warehouse.rows(_NEW_EPISODES)]
     incidents = current(warehouse, _UNMATCHED)
-    shared = _shared_runs(warehouse) if incidents else {}
+    shared = cache(partial(_shared_runs, warehouse))
     pairs = paired(episodes, incidents, shared)
     changes = [transitions.followed(i, e, now, is_rule_changed=is_rule_changed(i)) for e, i in pairs.items()]
 
@@ -82,7 +83,7 @@ def _changes(
             changes.append(transitions.opened(episode, now, found_by))
 
     for incident in gone:
-        now_on = (open_on.get((incident.kind, subject_id)) for subject_id, _ in shared.get(incident.incident_id, ()))
+        now_on = (open_on.get((incident.kind, subject_id)) for subject_id, _ in shared().get(incident.incident_id, ()))
         closed = transitions.vanished(
             incident,
             now,

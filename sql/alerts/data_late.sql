@@ -9,7 +9,8 @@ WITH runs AS (
     subject_id(environment, asset_id, subject_table, NULL) AS load_id,
     load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || subject_table, '') AS load_name,
     -- A rerun loads what its first run was for.
-    min(started_at) OVER (PARTITION BY asset_id, coalesce(rerun_group_id, root_run_id)) AS first_started_at
+    min(started_at) OVER (PARTITION BY asset_id, coalesce(rerun_group_id, root_run_id)) AS first_started_at,
+    lead(root_status) OVER (PARTITION BY environment, asset_id, lower(subject_table) ORDER BY started_at, run_key) AS next_status
   FROM end_to_end_runs
   WHERE NOT (validate_only OR is_future)
 ),
@@ -20,7 +21,8 @@ gaps AS (
     run.load_name,
     plus_seconds(rhythm.late_at, 60 * tuned(:late_minutes, :late_minutes_overrides, 'data_late', NULL, run.use_case, run.pipeline_name))
       AS detected_at,
-    'No run has started since ' || as_local_time(run.started_at, :time_zone) || '; the next was expected at '
+    CASE WHEN run.next_status IN ('Cancelled', 'Skipped') THEN 'No run has gone through since ' ELSE 'No run has started since ' END
+      || as_local_time(run.started_at, :time_zone) || '; the next was expected at '
       || as_local_time(rhythm.next_expected_at, :time_zone) AS evidence,
     rhythm.next_started_at,
     run.run_key

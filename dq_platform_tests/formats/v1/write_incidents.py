@@ -1,4 +1,4 @@
-"""Wrote incidents.tar.xz, with release 0.1.1. Never run it with another: the file stands for what users already have."""
+"""Wrote incidents.tar.xz, with release 0.1.1. Never run it with another: the file stands for users' lakes."""
 
 import os
 import tarfile
