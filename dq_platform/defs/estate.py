@@ -53,7 +53,7 @@ def _owner(name: str) -> str:
 
 def _checks(assets: dict[str, Asset], settings: Settings) -> list[dg.AssetChecksDefinition]:
     specs = [dg.AssetCheckSpec(name, asset=asset.key) for asset in assets.values() for name in asset.checks.values()]
-    meaning = "Its latest run did not fail, and no incident is open on it."
+    meaning = "Fails if its latest run failed, and while an incident is open on it."
     specs += [
         dg.AssetCheckSpec(HEALTH_CHECK, asset=a.key, description=meaning) for a in assets.values() if a.has_health
     ]
@@ -117,8 +117,12 @@ def _event(
             "duration_seconds": report.duration_seconds,
             "link": report.url and dg.MetadataValue.url(report.url),
         }
-        event = dg.AssetMaterialization if is_fresh else dg.AssetObservation
-        return event(asset.key, f"{report.status} at {report.at:%Y-%m-%d %H:%M} UTC", _metadata(report, facts))
+        description, metadata = f"{report.status} at {report.at:%Y-%m-%d %H:%M} UTC", _metadata(report, facts)
+        if not is_fresh:
+            return dg.AssetObservation(asset.key, description, metadata)
+        # The asset's page shows the last materialization's metadata as its own, also after a later run has failed.
+        del metadata["status"]
+        return dg.AssetMaterialization(asset.key, description, metadata)
     verdict = _verdict(asset, report)
     return dg.AssetCheckEvaluation(**verdict) if verdict else None
 

@@ -57,6 +57,7 @@ def test_each_new_run_is_reported_once_and_only_a_recent_success_looks_fresh(est
     failed, good = tick()
     assert told([failed, good]) == [("AssetObservation", "failed"), ("AssetMaterialization", "good")]
     assert (good.metadata["rows"].value, "rows" in failed.metadata) == (7, False)
+    assert (failed.metadata["status"].value, "status" in good.metadata) == ("Failed", False)
     assert good.metadata["link"].value.startswith("https://adf.azure.com/monitoring/pipelineruns/good")
 
     estate.add(adf.pipeline("late", start=NOW - 100))

@@ -120,7 +120,7 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(estate):
     estate.add(adf.trigger("t1"))
     estate.refresh("adf_trigger_runs")
     with estate.warehouse() as warehouse, warehouse.writing() as tables:
-        text = warehouse.catalog["adf_trigger_runs"].text.replace("  factory,\n", "  factory, 7 AS attempts,\n", 1)
+        text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
         tables.build(Table("adf_trigger_runs", "adf", text))
 
     [row] = DeltaTable(estate.folder / "lake/adf_trigger_runs").to_pyarrow_table(engine="datafusion").to_pylist()

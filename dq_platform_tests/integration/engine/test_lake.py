@@ -102,7 +102,7 @@ def test_lost_bookkeeping_costs_no_history(loaded, workspace):
 
 def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
     with loaded.warehouse() as warehouse, warehouse.writing() as builder:
-        text = warehouse.catalog[TABLE].text.replace("  factory,\n", "  factory, 7 AS attempts,\n", 1)
+        text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
         builder.build(Table(TABLE, "adf", text))
 
     assert workspace.sql(f"SELECT trigger_run_id, attempts FROM main.dq.{TABLE}").collect() == [("t1", 7)]
@@ -112,7 +112,7 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
 
 def test_a_table_keeps_its_rows_until_its_changed_sql_has_run(loaded, workspace):
     (bookkeeping(workspace) / "tables.json").unlink()
-    with loaded.warehouse() as warehouse, warehouse.writing(), pytest.raises(WarehouseError, match="CAST"):
+    with loaded.warehouse() as warehouse, warehouse.writing(), pytest.raises(WarehouseError, match="_staging"):
         warehouse.ensure(Table(TABLE, "adf", "--\nSELECT CAST(run_id AS INT) AS attempts FROM raw_adf_events"))
 
     assert workspace.sql(f"SELECT trigger_run_id FROM main.dq.{TABLE}").collect() == [("t1",)]
