@@ -59,8 +59,12 @@ class EmbeddedEngine:
         return [field["name"] for field in self._scans.files(table).fields]
 
     def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+        stored = self._scans.files_or_blank(table)
+        if not stored.fields:
+            self.replace(table, query, parameters, None)
+            return
         with self._memory_for(query):
-            self._scans.recreate(table, self._scans.sql(query, parameters))
+            stored.commit(self._scans.sql(query, parameters), anew=True)
 
     def version(self, table: Table) -> str:
         return self._scans.files(table).version
@@ -119,7 +123,7 @@ class EmbeddedEngine:
         """Replaces the rows in scope by the result's. Rewrites only the files that hold a row which differs."""
         stored, session = self._scans.files(table), self._session
         if not stored.files:
-            stored.commit(f"SELECT * FROM ({select}) WHERE {in_scope}")
+            stored.commit(f"SELECT * FROM ({select}) WHERE {in_scope}", anew=not stored.fields)
             return
         files = stored.files if in_scope == "true" else self._scans.files_with(stored, in_scope)
         session.keep("former", f"SELECT * FROM {stored.scan(files, with_file=True)} WHERE {in_scope}")

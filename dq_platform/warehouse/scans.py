@@ -35,13 +35,13 @@ class Scans:
                 self._opened[table.name] = DeltaFiles(table, self._storage, self._session)
             return self._opened[table.name]
 
-    def recreate(self, table: Table, select: str) -> None:
+    def files_or_blank(self, table: Table) -> DeltaFiles:
+        """From here on, a table whose log cannot be read counts as absent."""
         try:
-            stored = self.files(table)
+            return self.files(table)
         except WarehouseError:
-            stored = DeltaFiles(table, self._storage, self._session, is_blank=True)
-        stored.commit(select, anew=True)
-        self._opened[table.name] = stored
+            self._opened[table.name] = DeltaFiles(table, self._storage, self._session, is_blank=True)
+            return self._opened[table.name]
 
     def forget(self) -> None:
         self._opened.clear()

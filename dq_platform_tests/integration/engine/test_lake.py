@@ -106,7 +106,7 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
         builder.build(Table(TABLE, "adf", text))
 
     assert workspace.sql(f"SELECT trigger_run_id, attempts FROM main.dq.{TABLE}").collect() == [("t1", 7)]
-    assert all(field.metadata["comment"] for field in workspace.spark.table(f"main.dq.{TABLE}").schema)
+    assert all(row.comment for row in workspace.sql(f"DESCRIBE TABLE main.dq.{TABLE}").collect())
     assert workspace.sql(f"DESCRIBE DETAIL main.dq.{TABLE}").first().properties["delta.enableChangeDataFeed"] == "true"
 
 

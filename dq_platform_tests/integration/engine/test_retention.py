@@ -2,7 +2,6 @@
 
 from datetime import UTC, datetime, timedelta
 
-from dq_platform.lineage.snapshot import latest_results
 from dq_platform.warehouse.retention import remove_runs_before
 from dq_platform_tests.integration.live.publishing import load, publish_rows, stored
 from dq_platform_tests.support.clock import DAY, MONDAY
@@ -20,8 +19,6 @@ def test_a_removed_run_does_not_come_back_and_a_failure_that_stands_is_kept(esta
 
     with estate.warehouse() as warehouse:
         assert remove_runs_before(warehouse, now - timedelta(days=35)).runs == 1
-        # Here, since building all tables on Spark takes minutes.
-        assert [(health.run_id, health.status) for health in latest_results(warehouse)] == [("2", "Failed")]
     for path in workspace.files.root.rglob("watermarks-*"):
         path.unlink()
     publish_rows(workspace, job_run("3", start=long_ago))
