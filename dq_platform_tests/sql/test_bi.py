@@ -112,14 +112,14 @@ def test_development_runs_are_flagged_and_left_out_only_on_request(estate, bi, m
     assert len(tables["bi_fact_incident"]) == sum(modes)
 
 
-def test_an_incident_belongs_to_its_own_factorys_pipeline(estate):
+def test_an_incident_belongs_to_its_own_factorys_pipeline_and_says_why_it_closed(estate):
     estate.add(adf.pipeline("r1"), adf.pipeline("r1", factory="south"))
     [url] = estate.values("etl_audit", "run_url", "factory = 'south'")
-    incident = {"incident_id": "INC-1", "revision": 1, "status": "Muted", "run_id": "r1", "run_url": url}
+    incident = {"incident_id": "INC-1", "revision": 1, "run_id": "r1", "run_url": url}
     with estate.warehouse() as warehouse, warehouse.writing():
-        warehouse.append("dq_incident_events", [incident])
+        warehouse.append("dq_incident_events", [incident | {"status": "Resolved", "closed_as": "Retired"}])
 
-    assert estate.values("bi_fact_incident", "pipeline_key") == ["adf/south/load"]
+    assert estate.values("bi_fact_incident", "pipeline_key closed_as") == [("adf/south/load", "Retired")]
 
 
 def test_one_time_runs_of_one_name_are_one_pipeline(estate):

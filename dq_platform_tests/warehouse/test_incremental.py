@@ -47,7 +47,7 @@ RECORDS = list(
             [web_call("a3", "top", {"update_id": "u6"}), web_call("a4", "top", {"run_id": 5}, host="example.net")],
             [system.update("u6", request="r"), system.update("u9", request="r"), system.job_run("5", workspace="2")],
             [adf.pipeline(one, parent=other) for one, other in ("xy", "yz", "zx", "tz")],
-            [adf.pipeline("x", factory="south"), as_log_analytics(adf.copy("a1", "child", 9))],
+            [adf.pipeline("top", factory="south"), as_log_analytics(adf.copy("a1", "child", 9))],
             [adf.pipeline("again", group="top"), adf.notebook("a5", "again", "70") | {"recoveryStatus": "Skip"}],
             system.usage("z", 1, sku="UNPRICED", job_run_id="8"),
         ]

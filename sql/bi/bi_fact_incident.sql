@@ -7,6 +7,7 @@
 -- columns:
 --   status: Open, Acknowledged, Resolved, Withdrawn (late data took its findings back) or Muted.
 --   owner_name: Who must act: the assignee, or else the owner from the registry or settings.
+--   table_name: The dataset, or the table that the run or step is labelled with.
 --   is_open BOOLEAN: Whether it is Open or Acknowledged, and more than sampling noise.
 --   has_breached_sla BOOLEAN: Whether it escalated because no one acknowledged it in time.
 --   minutes_to_acknowledge DOUBLE: From telling the owner, or else from opening, to the acknowledgement.
@@ -23,9 +24,11 @@ SELECT
   incident.kind,
   incident.subject,
   incident.status,
+  incident.closed_as,
   incident.severity,
   incident.evidence,
   incident.dataset_name,
+  incident.table_name,
   incident.data_product,
   incident.owner_name,
   incident.rule_id,

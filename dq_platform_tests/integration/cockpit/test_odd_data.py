@@ -50,12 +50,13 @@ def test_the_policy_runs_no_script_but_the_pages_own(cockpit, estate):
 
 def test_overdue_is_judged_by_the_pages_time_and_not_by_the_readers_clock(cockpit, estate):
     rhythm = {"last_refreshed_at": moment(0), "next_expected_at": moment(DAY), "late_at": moment(DAY + 2 * HOUR)}
-    store(estate, use_case_freshness=[{"use_case": "daily", **rhythm}, {"use_case": "new"}])
+    never_succeeded = {"use_case": "broken", "next_expected_at": moment(2 * DAY)}
+    store(estate, use_case_freshness=[{"use_case": "daily", **rhythm}, {"use_case": "new"}, never_succeeded])
     cockpit.page.clock.set_fixed_time(moment(400 * DAY))
 
     for hours, state, age in [(3, "✓Fresh", "3 h ago"), (25, "▲Due", "1 d 1 h ago"), (27, "✕Overdue", "1 d 3 h ago")]:
         cockpit.open(estate, moment(hours * HOUR)).view("Freshness")
-        assert set(cockpit.texts("[data-label=State]")) == {state, "○Unknown"}
+        assert sorted(cockpit.texts("[data-label=State]")) == sorted([state, "○Unknown", "○Unknown"])
         assert age in cockpit.texts("tr:has-text('daily')")[0]
     assert "This file is 398 days old" in cockpit.texts("#age")[0]
 

@@ -25,13 +25,14 @@ const freshnessView = {
           "bad",
         ),
         tile("Fresh or due", inState("Fresh", "Due")),
-        tile("No rhythm yet", inState("Unknown")),
+        tile("Unknown", inState("Unknown")),
       ),
       content.tables.sources_down.total > 0 &&
         h("p.notice", "A source is down, so data may be fresher than it looks here."),
       leftOut("freshness", "use cases, those that fall due first"),
       useCases.length ? h("div.card", freshnessTable(sorted)) : empty("No use case to show."),
       notes(
+        "A use case is as fresh as its stalest load. It is Unknown while one of its loads has never succeeded, or none has a rhythm yet.",
         "The next start is expected from the rhythm of the use case's loads. It is Due from then, and Overdue once a load counts as late.",
         "A day shows ✓ if its runs succeeded, ▲ if some failed, ✕ if none succeeded, ○ if they are open, skipped or cancelled, and · if it has none.",
       ),
@@ -39,10 +40,10 @@ const freshnessView = {
   },
 };
 
-function freshnessOf({ last_status, next_expected_at, late_at }) {
+function freshnessOf({ last_status, last_refreshed_at, next_expected_at, late_at }) {
   if (late_at !== null && late_at < generatedAt) return "Overdue";
   if (last_status === "Failed") return "Last run failed";
-  if (next_expected_at === null) return "Unknown";
+  if (last_refreshed_at === null || next_expected_at === null) return "Unknown";
   return next_expected_at < generatedAt ? "Due" : "Fresh";
 }
 
