@@ -56,7 +56,9 @@ def test_keys_resolve_and_incremental_equals_rebuild_as_labels_modes_and_rules_c
 def test_what_has_no_label_or_run_belongs_to_an_unknown_member_and_its_amounts_stay_null(estate):
     estate.add(adf.pipeline("r1"))
     with estate.warehouse() as warehouse, warehouse.writing():
-        warehouse.append("dq_incident_events", [{"incident_id": "INC-1", "revision": 1, "status": "Muted"}])
+        warehouse.append(
+            "dq_incident_events", [{"incident_id": "INC-1", "subject": "load", "revision": 1, "status": "Muted"}]
+        )
 
     tables = stored(estate)
 
@@ -115,7 +117,7 @@ def test_development_runs_are_flagged_and_left_out_only_on_request(estate, bi, m
 def test_an_incident_belongs_to_its_own_factorys_pipeline_and_says_why_it_closed(estate):
     estate.add(adf.pipeline("r1"), adf.pipeline("r1", factory="south"))
     [url] = estate.values("etl_audit", "run_url", "factory = 'south'")
-    incident = {"incident_id": "INC-1", "revision": 1, "run_id": "r1", "run_url": url}
+    incident = {"incident_id": "INC-1", "subject": "load", "revision": 1, "run_id": "r1", "run_url": url}
     with estate.warehouse() as warehouse, warehouse.writing():
         warehouse.append("dq_incident_events", [incident | {"status": "Resolved", "closed_as": "Retired"}])
 
