@@ -142,7 +142,7 @@ def _health_verdict(asset: Asset, report: HealthReport) -> dict[str, Any]:
     if others := len(report.troubles) - len(lines):
         lines.append(f"And {others:,} more.")
     if report.status:
-        resolved = ", since resolved" if report.status == "Failed" and report.is_resolved else ""
+        resolved = ", since resolved" if report.is_resolved else ""
         error = f": {report.error}" if report.error else "."
         lines.insert(0, f"Latest run: {report.status} at {report.at:%Y-%m-%d %H:%M} UTC{resolved}{error}")
     return {

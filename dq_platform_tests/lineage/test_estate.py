@@ -99,10 +99,14 @@ def test_an_asset_is_red_with_the_error_until_its_failure_has_recovered_or_is_re
     estate.add(adf.pipeline("going", "InProgress", start=NOW - 1), adf.pipeline("fine", name="fine", start=NOW - 60))
     estate.add(adf.pipeline("green", name="hiding", start=NOW - 60))
     estate.add(adf.activity("a2", "green", "Failed", error="No such table", start=NOW - 60))
-    estate.add(Update(at=NOW - 60).define().fail())
+    estate.add(
+        Update(at=NOW - 60).define().define({}, "main.sales.items").status("COMPLETED", "main.sales.items").fail()
+    )
+    for table, status, start in (("a", "Failed", NOW - 60), ("b", "Succeeded", NOW - 30)):
+        estate.add(adf.pipeline(table, status, name="generic", start=start, Parameters={"table": table}))
     checks = health()
-    assert {name for name, check in checks.items() if check.passed} == {"fine"}
-    assert all(checks[name].severity == dg.AssetCheckSeverity.ERROR for name in ("load", "hiding", "orders"))
+    assert {name for name, check in checks.items() if check.passed} == {"fine", "items"}
+    assert all(checks[name].severity == dg.AssetCheckSeverity.ERROR for name in ("load", "hiding", "generic", "orders"))
     assert "The disk is full" in checks["load"].description.splitlines()[0]
     assert "No such table" in checks["hiding"].description
 
@@ -111,7 +115,7 @@ def test_an_asset_is_red_with_the_error_until_its_failure_has_recovered_or_is_re
         for row in warehouse.rows("SELECT incident_id FROM dq_incidents WHERE asset_id <> 'adf/north/load'"):
             Action(warehouse, row["incident_id"], "steward", None).resolve("source", "Mended.", [], None, None)
 
-    assert {name: check.passed for name, check in health().items()} == {"load": True, "hiding": True, "orders": True}
+    assert {name for name, check in health().items() if check.passed} == {"load", "hiding", "generic", "orders"}
 
 
 def shape_of(names, edges=(), checks=(), before=None):

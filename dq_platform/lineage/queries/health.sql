@@ -41,31 +41,32 @@ failures AS (
   WHERE found.kind = 'run_failed' AND found.detected_at >= :since
 ),
 
--- The latest runs in whose end-to-end run all that failed has been resolved.
+-- The latest runs that failed, and in whose end-to-end run all that failed has been resolved.
 settled AS (
   SELECT latest.asset_id
   FROM latest
   JOIN etl_audit AS run ON run.run_id = latest.run_id
   JOIN failures ON failures.root_key = run.root_key
+  WHERE latest.status = 'Failed'
   GROUP BY latest.asset_id
   HAVING bool_and(failures.is_resolved)
 ),
 
 -- A mute silences messages. It does not make a run with a failed step good.
 troubles AS (
-  SELECT kind, asset_id, run_id, dataset_name, last_detected_at AS at, kind = 'run_failed' OR severity IN ('High', 'Critical') AS is_serious,
+  SELECT kind, asset_id, run_id, table_name, last_detected_at AS at, kind = 'run_failed' OR severity IN ('High', 'Critical') AS is_serious,
     incident_id || ' is open on ' || subject || ': ' || evidence AS trouble
   FROM dq_incidents
   WHERE status IN ('Open', 'Acknowledged') AND NOT is_noise
 
   UNION ALL
-  SELECT kind, asset_id, run_id, dataset_name, detected_at, false, 'Muted on ' || subject || ': ' || evidence
+  SELECT kind, asset_id, run_id, table_name, detected_at, false, 'Muted on ' || subject || ': ' || evidence
   FROM failures
   WHERE is_muted AND recovered_at IS NULL AND run_id IN (SELECT run_id FROM latest)
 ),
 
 placed AS (
-  SELECT explode(array(asset_id, 'dataset/' || dataset_name)) AS asset_id, at, is_serious, trouble FROM troubles
+  SELECT explode(array(asset_id, 'dataset/' || table_name)) AS asset_id, at, is_serious, trouble FROM troubles
 
   UNION
   -- A failure shows on the runs above it too.
@@ -81,7 +82,7 @@ placed AS (
   FROM troubles
   JOIN (SELECT DISTINCT asset_id, asset_id('pipeline', workspace_id, pipeline_id) AS pipeline FROM flows) AS written
     ON written.pipeline = troubles.asset_id
-  WHERE troubles.dataset_name IS NULL
+  WHERE troubles.table_name IS NULL
 ),
 
 gathered AS (
