@@ -35,6 +35,14 @@ def test_a_small_load_is_found_with_its_expected_range_for_as_long_as_it_lasts_a
     assert findings[0][2:] == ("a in north, table orders", "3,000 rows; expected about 10,000 (7,693 to 13,000)")
 
 
+def test_a_rerun_is_never_too_small_and_recovers_only_the_run_that_it_repeats(estate):
+    for name, group in (("own", "own-35"), ("other", "other-3")):
+        estate.add(daily(name, [*STEADY, 3000]), load(name, 10_000, 35.5 * DAY, group=group))
+    estate.add(daily("rest", STEADY), load("rest", 50, 35 * DAY, group="failed"))
+
+    assert sorted(estate.values("volume_anomaly", "run_id recovery")) == [("other-35", None), ("own-35", "10,000 rows")]
+
+
 def test_weekdays_and_growth_are_expected_and_a_weekends_rows_on_a_monday_are_not(estate):
     noise = Random(1)
     counts = [round(1e5 * 1.02**day * (0.3 if day % 7 > 4 else 1) * noise.uniform(0.95, 1.05)) for day in range(49)]

@@ -1,6 +1,6 @@
 -- finding: A source cannot be read
--- description: One of dq_platform's own sources, or the registry, cannot be read. While that lasts, nothing that it would
---   report is called late or stuck. It recovers when the source is read again.
+-- description: One of dq_platform's own sources, or the registry, cannot be read. While its logs are out of reach,
+--   nothing that it would report is called late or stuck. It recovers when the source is read again.
 -- grain: one row per place, for its latest outage
 SELECT
   source || ' at ' || location AS subject,

@@ -5,7 +5,9 @@
 -- scope: subject_id
 -- follows: anomaly_turns.subject_id, zero_rows.subject_id
 WITH runs AS (
-  SELECT *, first_proof(subject_id, NOT is_anomalous, false, started_at, detected_at, observed) AS proof
+  SELECT *, first_proving_run(
+    subject_id, NOT is_anomalous, false, started_at, detected_at, observed, coalesce(repeated_run_id, run_id), repeated_run_id IS NOT NULL, false
+  ) AS proof
   FROM anomaly_turns
   WHERE kind = 'volume_anomaly'
 )

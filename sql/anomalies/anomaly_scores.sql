@@ -103,7 +103,7 @@ SELECT
   subject_id,
   detected_at,
   started_at,
-  can_prove,
+  repeated_run_id,
   run_date,
   slot,
   observed,
@@ -120,6 +120,8 @@ SELECT
 FROM ranges
 WHERE observed BETWEEN expected_low AND expected_high
   -- A rerun has little left to load, and a run after a pause has a backlog or an earlier hour's rows.
-  OR gap_seconds BETWEEN usual_gap / 2 AND usual_gap * 1.5
-  -- But a missed day is no reason for too few rows.
-  OR (gap_seconds > greatest(usual_gap, 86400) AND observed < expected_low)
+  OR (repeated_run_id IS NULL AND (
+    gap_seconds BETWEEN usual_gap / 2 AND usual_gap * 1.5
+    -- But a missed day is no reason for too few rows.
+    OR (gap_seconds > greatest(usual_gap, 86400) AND observed < expected_low)
+  ))

@@ -12,13 +12,13 @@ WITH loads AS (
     *,
     load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || table_name, '') AS subject,
     subject_id(environment, asset_id, table_name, NULL) AS subject_id,
-    NOT (is_future OR is_rerun(source, run_id, rerun_group_id)) AS can_prove
+    CASE WHEN is_rerun(source, run_id, rerun_group_id) THEN rerun_group_id END AS repeated_run_id
   FROM etl_audit
-  WHERE status = 'Succeeded' AND NOT validate_only
+  WHERE status = 'Succeeded' AND NOT (validate_only OR is_future)
 ),
 
 trees AS (
-  SELECT root.subject, root.subject_id, root.can_prove, root.run_id, root.started_at AS root_started_at, tree.*
+  SELECT root.subject, root.subject_id, root.repeated_run_id, root.run_id, root.started_at AS root_started_at, tree.*
   FROM end_to_end_runs AS tree
   JOIN loads AS root ON root.run_key = tree.run_key
   -- A repaired run spans the wait for its repair.
@@ -26,24 +26,24 @@ trees AS (
 ),
 
 measures AS (
-  SELECT 'volume_anomaly' AS kind, subject, subject_id, NOT is_future AS can_prove, workspace_id, run_id, run_date,
+  SELECT 'volume_anomaly' AS kind, subject, subject_id, CAST(NULL AS STRING) AS repeated_run_id, workspace_id, run_id, run_date,
     coalesce(window_start, executed_at) AS ran_at, executed_at AS detected_at, CAST(rows_written AS DOUBLE) AS observed,
     dataset_name, data_product, owner_name, severity
   FROM alert_flow_runs
-  WHERE full_refresh IS NOT TRUE
+  WHERE full_refresh IS NOT TRUE AND NOT is_future
 
   UNION ALL
-  SELECT 'volume_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, started_at,
+  SELECT 'volume_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, started_at,
     ended_at, rows_copied, NULL, use_case, NULL, NULL
   FROM loads
 
   UNION ALL
-  SELECT 'duration_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, root_started_at,
+  SELECT 'duration_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, root_started_at,
     ended_at, duration_seconds, NULL, use_case, NULL, NULL
   FROM trees
 
   UNION ALL
-  SELECT 'cost_anomaly', subject, subject_id, can_prove, workspace_id, run_id, run_date, root_started_at,
+  SELECT 'cost_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, root_started_at,
     ended_at, CAST(list_cost AS DOUBLE), NULL, use_case, NULL, NULL
   FROM trees
 ),
@@ -68,7 +68,7 @@ SELECT
   run.subject_id,
   run.detected_at,
   run.ran_at AS started_at,
-  run.can_prove,
+  run.repeated_run_id,
   run.run_date,
   CASE
     WHEN rhythms.runs_a_day >= 2 THEN date_trunc('HOUR', from_utc_timestamp(run.ran_at, :time_zone))

@@ -1,6 +1,6 @@
 -- description: The anomalous runs, and the normal ones that may end them. The others are left out, so that on a healthy
 --   day this table changes once for each subject, and the findings need no work in between.
--- grain: one row per anomalous run, first normal run after one, and first normal run of a day
+-- grain: one row per anomalous run, rerun, first normal run after one, and first normal run of a day
 -- scope: run_date
 -- follows: anomaly_scores.run_date
 -- columns:
@@ -11,6 +11,7 @@ SELECT
   subject_id,
   detected_at,
   started_at,
+  repeated_run_id,
   run_date,
   observed,
   expected,
@@ -25,7 +26,7 @@ SELECT
   severity
 FROM anomaly_scores
 -- A low cost may be part of a bill, and proves nothing.
-WHERE NOT (kind = 'cost_anomaly' AND observed < expected_low) AND (is_anomalous OR can_prove)
-QUALIFY is_anomalous OR lag(is_anomalous, 1, true) OVER (
-  PARTITION BY kind, subject_id, run_date ORDER BY detected_at, run_id
+WHERE NOT (kind = 'cost_anomaly' AND observed < expected_low)
+QUALIFY is_anomalous OR repeated_run_id IS NOT NULL OR lag(is_anomalous, 1, true) OVER (
+  PARTITION BY kind, subject_id, run_date, repeated_run_id ORDER BY detected_at, run_id
 )

@@ -139,7 +139,7 @@ steps AS (
 callers AS (
   SELECT run_key, sort_array(collect_list(named_struct('run_key', ancestor_key, 'step_id', coalesce(step_id, '')))) AS callers
   FROM run_ancestors
-  WHERE run_id IN (SELECT run_id FROM steps)
+  WHERE run_id IN (SELECT run_id FROM steps) AND ancestor_key IS NOT NULL
   GROUP BY run_key
 )
 
