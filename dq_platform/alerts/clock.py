@@ -22,9 +22,8 @@ def advance_clock(warehouse: Warehouse, now: datetime) -> None:
         for feed, (sources, delay) in _FEEDS.items()
         if (read_at := _read_up_to(warehouse, sources))
     }
-    waiting = " UNION ALL ".join(
-        f"SELECT waits_for, detected_at FROM {kind.name} WHERE waits_for IS NOT NULL" for kind in kinds
-    )
+    selects = [f"SELECT waits_for, detected_at FROM {kind.name}" for kind in kinds]
+    waiting = " UNION ALL ".join([*selects, "SELECT proof_waits_for, recovered_at FROM run_failed"])
 
     def next_due() -> dict[str, float]:
         versions = [warehouse.engine.version(table) for table in (*kinds, warehouse.catalog[CLOCK])]
@@ -32,7 +31,8 @@ def advance_clock(warehouse: Warehouse, now: datetime) -> None:
             rows = warehouse.rows(
                 f"SELECT waiting.waits_for, min(detected_at) AS at FROM ({waiting}) AS waiting "
                 f"LEFT JOIN {CLOCK} ON {CLOCK}.waits_for = waiting.waits_for "
-                "WHERE coalesce(detected_at > known_until, true) GROUP BY waiting.waits_for"
+                "WHERE waiting.waits_for IS NOT NULL AND coalesce(detected_at > known_until, true) "
+                "GROUP BY waiting.waits_for"
             )
             remembered = {"versions": versions, "due": {row["waits_for"]: row["at"].timestamp() for row in rows}}
             warehouse.remember("clock", remembered)

@@ -88,6 +88,7 @@ class Incident(Episode):
     permitted_use: str | None = None
     closed_as: str | None = None
     settled_until: datetime | None = None
+    is_limit_changed: bool | None = None
     merged_into: str | None = None
     found_by: FoundBy | None = None
 

@@ -1,17 +1,19 @@
 """Keeps incidents in step with the episodes that the data shows, without ever changing an incident's id."""
 
-import hashlib
 from collections import defaultdict
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache, partial
+from math import inf
 from typing import Any
 
 from dq_platform.alerts import transitions
+from dq_platform.alerts.edits import Edits, digests
 from dq_platform.alerts.incident import EPISODE_FIELDS, LATEST, OPEN, TRAIL, Episode, FoundBy, Incident, current, record
 from dq_platform.alerts.pairing import SharedRuns, paired
-from dq_platform.settings.parameters import limit_parameters
-from dq_platform.warehouse.table import CUSTOM
 from dq_platform.warehouse.warehouse import Warehouse
+
+# How long the record of a failure's cause can take to follow that of the step which it failed.
+WAIT_FOR_CAUSE = timedelta(hours=2)
 
 _SAME = " AND ".join(f"episode.{name} <=> incident.{name}" for name in EPISODE_FIELDS)
 _NEW_EPISODES = f"""
@@ -39,16 +41,18 @@ def track_incidents(warehouse: Warehouse, now: datetime) -> list[Incident]:
     def versions() -> dict[str, str]:
         return {name: warehouse.engine.version(warehouse.catalog[name]) for name in ("dq_episodes", TRAIL)}
 
-    before, rules = warehouse.recall("tracking"), _rules(warehouse)
-    if before.get("versions") == versions() and before.get("rules") == rules:
+    before, rules = warehouse.recall("tracking"), digests(warehouse)
+    is_due = now.timestamp() >= (before.get("held_until") or inf)
+    if before.get("versions") == versions() and before.get("rules") == rules and not is_due:
         return []
-    changed_rules = {name for name, digest in before.get("rules", {}).items() if rules.get(name) != digest}
+    edits = Edits.between(before.get("rules", {}), rules)
     still_open = {incident.incident_id: incident for incident in current(warehouse, OPEN)}
-    changes = _changes(warehouse, now, _found_by(warehouse, before), changed_rules, still_open)
+    changes, held = _changes(warehouse, now, _found_by(warehouse, before), edits, still_open)
     record(warehouse, changes)
     still_open |= {incident.incident_id: incident for incident in changes}
     count = sum(incident.is_open and not incident.is_noise for incident in still_open.values())
-    warehouse.remember("tracking", {"versions": versions(), "rules": rules, "open": count})
+    held_until = min(((episode.last_detected_at + WAIT_FOR_CAUSE).timestamp() for episode in held), default=None)
+    warehouse.remember("tracking", {"versions": versions(), "rules": rules, "open": count, "held_until": held_until})
     return changes
 
 
@@ -58,16 +62,14 @@ def open_count(warehouse: Warehouse) -> int:
 
 
 def _changes(
-    warehouse: Warehouse, now: datetime, found_by: FoundBy, changed_rules: set[str], were_open: dict[str, Incident]
-) -> list[Incident]:
-    def is_rule_changed(incident: Incident) -> bool:
-        return incident.kind in changed_rules or bool(incident.rule_id and "registry" in changed_rules)
-
+    warehouse: Warehouse, now: datetime, found_by: FoundBy, edits: Edits, were_open: dict[str, Incident]
+) -> tuple[list[Incident], list[Episode]]:
+    """The changed incidents, and the episodes that wait for their cause."""
     episodes = [Episode(**row) for row in warehouse.rows(_NEW_EPISODES)]
     incidents = current(warehouse, _UNMATCHED)
     shared = cache(partial(_shared_runs, warehouse))
     pairs = paired(episodes, incidents, shared)
-    changes = [transitions.followed(i, e, now, is_rule_changed=is_rule_changed(i)) for e, i in pairs.items()]
+    changes = [transitions.followed(incident, episode, now, edits) for episode, incident in pairs.items()]
 
     paired_ids = {incident.incident_id for incident in pairs.values()}
     gone = [incident for incident in incidents if incident.is_open and incident.incident_id not in paired_ids]
@@ -76,10 +78,15 @@ def _changes(
         del latest[incident.incident_id]
     open_on = {incident.series: incident.incident_id for incident in latest.values() if incident.is_open}
 
+    held = []
     for episode in episodes:
-        # While its cause is on its way, a step that fails as it did the last time belongs to that open incident.
-        is_covered = episode.likely_subject_id and (episode.kind, episode.likely_subject_id) in open_on
-        if not (episode in pairs or episode.is_muted or episode.made_good_by == "retry" or is_covered):
+        if episode in pairs or episode.is_muted or episode.made_good_by == "retry":
+            continue
+        # A step that fails as it did the last time most likely belongs to that incident, if it is still open.
+        is_repeat = episode.likely_subject_id and (episode.kind, episode.likely_subject_id) in open_on
+        if is_repeat and now < episode.last_detected_at + WAIT_FOR_CAUSE:
+            held.append(episode)
+        else:
             changes.append(transitions.opened(episode, now, found_by))
 
     for incident in gone:
@@ -87,12 +94,12 @@ def _changes(
         closed = transitions.vanished(
             incident,
             now,
+            edits,
             merged_into=min(filter(None, now_on), default=None),
             is_retired=incident.kind == "source_down" or incident.kind not in warehouse.catalog,
-            is_rule_changed=is_rule_changed(incident),
         )
         changes.append(closed)
-    return changes
+    return changes, held
 
 
 def _shared_runs(warehouse: Warehouse) -> SharedRuns:
@@ -106,14 +113,3 @@ def _found_by(warehouse: Warehouse, before: dict[str, Any]) -> FoundBy:
     if "rules" in before:
         return "cycle"
     return "upgrade" if before or warehouse.rows(f"SELECT 1 AS one FROM {TRAIL} LIMIT 1") else "first load"
-
-
-def _rules(warehouse: Warehouse) -> dict[str, str]:
-    """A digest of what people can edit: the registry, each kind's limits and deadlines, and their own kinds' SQL."""
-    limits, catalog = limit_parameters(warehouse.settings.alerts), warehouse.catalog
-    rules: dict[str, object] = {"registry": warehouse.recall("registry").get("rules")}
-    for kind in catalog.kinds:
-        tables = catalog.needed_for([kind.name], through_state=False)
-        used = {name: value for table in tables for name, value in table.arguments(limits).items()}
-        rules[kind.name] = sorted(used.items()), sorted(table.body for table in tables if table.group == CUSTOM)
-    return {name: hashlib.sha256(repr(rule).encode()).hexdigest()[:16] for name, rule in rules.items()}

@@ -4,12 +4,21 @@ import hashlib
 from datetime import datetime
 from typing import Any
 
-from dq_platform.alerts.incident import Episode, FoundBy, Incident
+from dq_platform.alerts.edits import Edits
+from dq_platform.alerts.incident import FAILURE_KINDS, Episode, FoundBy, Incident
 
 # What a new round starts without.
 _CLEARED = dict.fromkeys(
     [
-        *("notified_at", "acknowledged_at", "snoozed_until", "resolved_at", "closed_as", "merged_into"),
+        *(
+            "notified_at",
+            "acknowledged_at",
+            "snoozed_until",
+            "resolved_at",
+            "closed_as",
+            "merged_into",
+            "is_limit_changed",
+        ),
         *("fix", "fix_reason", "fix_fields", "fix_rule_version", "permitted_use"),
     ]
 )
@@ -23,35 +32,44 @@ def opened(episode: Episode, now: datetime, found_by: FoundBy) -> Incident:
     return Incident(**vars(episode), **state, incident_id=incident_id, event_at=now, opened_at=now, found_by=found_by)
 
 
-def followed(incident: Incident, episode: Episode, now: datetime, *, is_rule_changed: bool) -> Incident:
+def followed(incident: Incident, episode: Episode, now: datetime, edits: Edits) -> Incident:
     seen = vars(episode)
-    fixed_at = incident.resolved_at if incident.fix else None
-    ended_at = _end_of(episode, fixed_at or incident.settled_until)
+    settled_until = incident.last_detected_at if incident.fix else incident.settled_until
+    ended_at = _end_of(episode, settled_until)
     if ended_at and (incident.is_open or incident.status == "Withdrawn"):
-        # Under a looser limit, a run that was a finding can pass for the proof.
-        if is_rule_changed and ended_at <= incident.last_detected_at:
+        # After an edit that is dated back, a run that was a finding can pass for the proof.
+        is_judged_anew = edits.concern(incident) and ended_at <= incident.last_detected_at
+        if is_judged_anew or incident.is_limit_changed or incident.kind in edits.kinds:
             return incident.after("rule_changed", now, **seen, **_closing(now, "Rule changed"))
         event = "recovered" if episode.last_closed_as == "Recovered" else "rule_changed"
         return incident.after(event, now, **seen, **_closing(ended_at, episode.last_closed_as))
     if incident.is_open and episode.is_muted:
         return incident.after("muted", now, **seen, status="Muted", resolved_at=now)
-    has_failed_again = incident.resolved_at is not None and episode.last_detected_at > incident.resolved_at
-    # A person's resolution stands until a run after it fails again.
-    stays_closed = (ended_at or fixed_at) and not (has_failed_again and incident.status == "Resolved")
-    if incident.is_open or episode.is_muted or stays_closed:
+    if incident.is_open:
+        # The evidence quotes the limit.
+        is_changed = incident.kind in edits.limits and episode.evidence != incident.evidence
+        return incident.after("updated", now, **seen, is_limit_changed=incident.is_limit_changed or is_changed)
+    if episode.is_muted or ((ended_at or incident.fix) and not _has_failed_again(incident, episode)):
         return incident.after("updated", now, **seen)
-    state = _CLEARED | {"status": "Open", "settled_until": fixed_at or incident.settled_until, "found_by": "cycle"}
+    state = _CLEARED | {"status": "Open", "settled_until": settled_until, "found_by": "cycle"}
     state |= _closing(ended_at, episode.last_closed_as) if ended_at else {}
     return incident.after("reopened", now, **seen, **state, round=incident.round + 1, opened_at=now)
 
 
-def vanished(
-    incident: Incident, now: datetime, *, merged_into: str | None, is_retired: bool, is_rule_changed: bool
-) -> Incident:
+def _has_failed_again(incident: Incident, episode: Episode) -> bool:
+    """A person's resolution stands until a run after it is bad again, or a failure turns up that they never saw."""
+    if incident.status != "Resolved" or incident.resolved_at is None:
+        return False
+    is_unseen = incident.kind in FAILURE_KINDS and episode.finding_count > incident.finding_count
+    is_same_subject = incident.subject_id == episode.subject_id
+    return episode.last_detected_at > incident.resolved_at or bool(incident.fix and is_unseen and is_same_subject)
+
+
+def vanished(incident: Incident, now: datetime, edits: Edits, *, merged_into: str | None, is_retired: bool) -> Incident:
     """Closes an open incident whose findings are gone."""
     if is_retired:
         return incident.after("retired", now, **_closing(now, "Retired"), recovery=None)
-    if is_rule_changed and not merged_into:
+    if edits.concern(incident) and not merged_into:
         return incident.after("rule_changed", now, **_closing(now, "Rule changed"), recovery=None)
     state = _closing(now, "Withdrawn") | {"status": "Withdrawn"}
     return incident.after("withdrawn", now, **state, merged_into=merged_into)

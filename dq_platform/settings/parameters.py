@@ -7,7 +7,7 @@ from datetime import datetime
 from typing import get_args
 
 from dq_platform.settings.alerts import Alerts, Deadline, Mute, Subjects, Weekday
-from dq_platform.settings.model import EstateEntry, Match, Settings
+from dq_platform.settings.model import EstateEntry, Label, Match, Settings
 
 Value = str | int | float | bool | datetime
 Parameters = Mapping[str, Value]
@@ -31,9 +31,14 @@ def sql_parameters(settings: Settings) -> dict[str, Value]:
         "owners": _mappings(estate, "owner"),
         "severities": _mappings(estate, "severity"),
     }
-    parameters |= _alert_parameters(settings.alerts)
+    return parameters | _alert_parameters(settings.alerts) | label_parameters(settings)
+
+
+def label_parameters(settings: Settings) -> dict[str, Value]:
+    parameters: dict[str, Value] = {}
     for name, label in settings.labels:
         parameters |= {
+            f"{name}_is_unset": label == Label(),
             f"{name}_key": label.key or name,
             f"{name}_position": label.annotation_position or 0,
             f"{name}_parameter": label.parameter,

@@ -39,6 +39,19 @@ def test_each_way_of_closing_is_named_in_the_table_and_the_message(team, estate)
     assert "no longer gives" in closed["Rule changed: Failure rate is above its threshold: R2 on main.x.gone"]
 
 
+def test_a_run_that_passes_only_under_a_looser_limit_or_with_fewer_rules_has_not_recovered(team, estate):
+    estate.add(
+        measured(1, 300, action="DROP", dataset="main.x.y"), Update("a").define({"other": "ALLOW"}).batch().complete()
+    )
+    estate.refresh("dq_incidents")
+    team.configure(limits={"drop_rate": "20%"})
+    assert estate.values("dq_incidents", "status") == ["Open", "Open"]
+
+    estate.add(measured(2, 150, action="DROP", dataset="main.x.y"), Update("b", at=HOUR).define().batch().complete())
+
+    assert estate.values("dq_incidents", "closed_as") == ["Rule changed", "Rule changed"]
+
+
 def test_a_failure_that_a_later_run_recovered_is_told_but_not_after_its_own_rerun_or_as_history(team, estate):
     hook = team.route()
     estate.now = estate.now.replace(day=20)
@@ -74,6 +87,11 @@ def test_a_failure_whose_cause_arrives_later_is_one_incident_night_after_night(t
     assert estate.values("dq_incidents", "subject status finding_count") == [("etl, under load in north", "Open", 2)]
     assert [message["event"] for message in hook.messages] == ["opened", "escalated"]
 
+    # This time no cause follows.
+    estate.add(adf.pipeline("r2", "Failed", start=2 * DAY), adf.notebook("a2", "r2", "2", "Failed", start=2 * DAY))
+    assert team.deliver(2 * DAY + 20) == []
+    assert [message.event for message in team.deliver(2 * DAY + 3 * HOUR)] == ["opened"]
+
 
 def test_two_incidents_that_a_late_link_joins_are_merged_and_a_new_environment_opens_none(team, estate):
     hook = team.route()
@@ -97,12 +115,15 @@ def test_two_incidents_that_a_late_link_joins_are_merged_and_a_new_environment_o
 
 def test_a_slice_that_a_person_resolved_does_not_hold_its_incident_open_for_ever(team, estate):
     hook = team.route()
-    estate.add(adf.window("w1", "Failed"))
+    estate.configure(estate=[{"match": {"name": "load"}, "use_case": "sales"}])
+    estate.add(adf.window("w1", "Failed"), adf.window("next", start=HOUR))
     team.deliver()
     team.act("resolve", "source", "That hour is not needed.")
     team.deliver()
+    assert estate.values("use_case_freshness", "last_status") == ["Succeeded"]
 
-    estate.add(adf.window("w2", "Failed", start=NOON + HOUR))
+    # It failed before the resolution, but no one had seen it.
+    estate.add(adf.window("w2", "Failed", start=2 * HOUR))
     team.deliver(NOON + 2 * HOUR)
     estate.add(adf.pipeline("w3", start=NOON + 3 * HOUR, group="w2"))
     team.deliver(NOON + 4 * HOUR)

@@ -224,3 +224,57 @@ def test_a_mute_names_a_pipeline_an_environment_or_an_activity_and_one_that_matc
             "The mute {kind: run_faled}",
             "The override for {rule: R9}",
         ]
+
+
+def test_a_run_that_left_the_work_out_or_did_it_for_another_table_recovers_nothing(estate):
+    failed, merge = ("Failed", {}), {"name": "Merge", "kind": "Script"}
+    estate.add(run("bare.1", "Failed", 0, failed), run("bare.2", hour=1))
+    estate.add(run("early.1", "Failed", 0, failed), run("early.2", hour=40 * 24 - 0.25))
+    estate.add(run("skipped.1", "Failed", 0, failed), run("skipped.2", "Succeeded", 1, ("Skipped", {})))
+    estate.add(
+        run("empty.1", "Failed", 0, failed),
+        run("empty.2", "Succeeded", 1, ("Succeeded", {"output": {"rowsCopied": 0}})),
+    )
+    for n, (status, table) in enumerate([("Failed", "orders"), ("Succeeded", "items"), ("Succeeded", "orders")]):
+        estate.add(run(f"merge.{n}", status, n, ("Succeeded", on(table)), (status, merge)))
+        estate.add(run(f"staged.{n}", status, n, (status, on("staging")), Parameters={"table": table}))
+        parameters = {"job": {"Table": table}} if n else {"table": table, "token": "x"}
+        estate.add(system.job_run(f"job.{n}", status.upper(), start=n * HOUR, job_parameters=parameters))
+    estate.add(Update("crash").status("RUNNING", "a").status("RUNNING", "b").status("QUEUED", "c").end("FAILED"))
+    estate.add(Update("part", at=HOUR).status("EXCLUDED", "b").batch(flow="a").complete("a"))
+
+    assert (
+        recoveries(estate).items()
+        >= {
+            **dict.fromkeys(["early.1", "skipped.1", "empty.1"]),
+            **{"bare.1": 1, "merge.0": 2, "staged.0": 2, "job.0": 2},
+        }.items()
+    )
+    assert estate.values("run_failed", "table_name", "run_id = 'crash' AND recovered_at IS NULL") == ["main.sales.b"]
+
+
+def test_a_failure_is_one_finding_that_neither_an_error_handler_nor_another_runs_retry_hides(estate):
+    estate.configure(alerts={"mute": [{"activity": "Mail"}]})
+    mail = ("Failed", {"kind": "WebActivity", "name": "Mail", "start": 8})
+    estate.add(run("fail", "Failed", 0, ("Failed", {"kind": "Fail"}), mail))
+    estate.add(run("until", "Failed", 0, ("Failed", {"kind": "Until"}), mail))
+    estate.add(run("caught.1", "Succeeded", 0, ("Failed", {})), run("caught.2", "Failed", 1, ("Failed", {})))
+    estate.add(system.job("leaf"), system.job_run("7", "SUCCESS_WITH_FAILURES"), system.task_run("70", "7", "FAILED"))
+    estate.add(system.update("u1", "FAILED"), system.update("u2", "FAILED", start=HOUR))
+    estate.add(system.update("u3", start=HOUR + 5, request="u2") | {"trigger_type": "RETRY_ON_FAILURE"})
+    estate.add(system.update("u4", "FAILED", start=DAY), system.update("u5", None, start=DAY + 5, request="u4"))
+    estate.add(Update("hung", pipeline="p2", config={"continuous": True}).status("FAILED").status("STARTING"))
+
+    assert [
+        (run_id, evidence.partition(" in ")[0])
+        for run_id, evidence, is_muted in failures(estate, "run_id evidence is_muted")
+        if not is_muted
+    ] == [
+        ("7", 'Succeeded, but failed at task "main"'),
+        ("caught.1", 'Succeeded, but failed at activity "Copy"'),
+        ("caught.2", 'Failed at activity "Copy"'),
+        ("fail", 'Failed at activity "Fail"'),
+        ("hung", "Failed at flow main.sales.orders"),
+        ("u1", "Failed at pipeline update"),
+        ("until", 'Failed at activity "Until"'),
+    ]

@@ -104,6 +104,15 @@ def test_rows_and_files_that_a_copy_skips_are_dropped_until_the_same_copy_takes_
     ]
 
 
+def test_a_threshold_is_recovered_only_by_the_flow_that_broke_it(estate):
+    estate.register(rule(threshold="2%"))
+    for hour, (flow, failed) in enumerate([("from_eu", 90), ("from_us", 0), ("from_eu", 0)]):
+        update = Update(f"u{hour}", at=hour * HOUR).event("flow_definition", {"output_dataset": ORDERS}, flow_name=flow)
+        estate.add(update.batch({"positive": (10, failed)}, flow, on=ORDERS).complete(flow))
+
+    assert hours(estate, "threshold_exceeded") == [("u0", 2)]
+
+
 def test_a_finding_that_an_edit_ends_has_not_recovered(estate):
     names = ["looser", "still_over", "by_edit", "truly", "removed", "redefined", "owner", "undeclared"]
     rules = {name: rule(name, dataset=name, threshold="2%", predicate="x > 0") for name in names}

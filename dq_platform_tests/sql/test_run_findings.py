@@ -53,6 +53,7 @@ def test_a_run_is_stuck_once_it_is_open_far_longer_than_usual_and_recovers_when_
 def test_a_stuck_or_queued_run_recovers_only_with_a_success_of_its_own_subject(estate):
     orders, items = ({"Parameters": {"table": name}} for name in ("orders", "items"))
     estate.add(adf.pipeline("queued", "Queued", **orders), adf.pipeline("other", start=2 * DAY, **items))
+    estate.add(system.job_run("timed out", "TIMED_OUT", end=2 * DAY))
     estate.add(adf.pipeline("cancelled", "Cancelled", name="b", end=2 * DAY))
     estate.add(adf.window("w1", "InProgress", name="c"), adf.window("w2", name="c", start=2 * DAY))
     estate.add(
@@ -62,7 +63,7 @@ def test_a_stuck_or_queued_run_recovers_only_with_a_success_of_its_own_subject(e
     found = {run_id: rest for run_id, *rest in found_at(estate, WEEK, "run_stuck", "run_id recovered_at evidence")}
 
     assert {run_id: at for run_id, (at, _) in found.items()} == {
-        "queued": None, "cancelled": None, "w1": None, "w3": moment(3 * DAY + 10),
+        "queued": None, "cancelled": None, "w1": None, "timed out": None, "w3": moment(3 * DAY + 10),
     }  # fmt: skip
     assert "still queued 24 h later" in found["queued"][1]
 
@@ -109,6 +110,25 @@ def test_a_deadline_holds_for_each_environment_and_each_of_its_loads(estate):
         ("sales, due by 07:00 in prod", moment(DAY + 7 * HOUR), moment(2 * DAY + HOUR + 10)),
         ("sales, due by 07:00 in prod", moment(8 * DAY + 7 * HOUR), None),
     ]
+
+
+def test_a_deadline_watches_a_child_and_is_not_met_by_an_old_rerun_or_a_green_run_that_failed(estate):
+    estate.configure(alerts={"deadlines": [{"use_case": name, "by": "7:00"} for name in ("child", "rerun", "green")]})
+
+    def load(name, at, status="Succeeded", **more):
+        return adf.pipeline(f"{name}@{at}", status, name=name, start=at, Annotations=[f"use_case:{name}"], **more)
+
+    estate.add(runs(0, DAY, name="master"), load("child", 0, parent="master@0"))
+    estate.add(load("rerun", 0, "Failed"), load("rerun", 22 * HOUR, group="rerun@0"))
+    estate.add(load("green", 0), load("green", DAY), adf.copy("c", f"green@{DAY}", 0, "Failed", start=DAY))
+
+    assert sorted(found_at(estate, DAY + 12 * HOUR, "data_late", "subject detected_at recovered_at")) == [
+        ("child, due by 07:00", moment(DAY + 7 * HOUR), None),
+        ("green, due by 07:00", moment(DAY + 7 * HOUR), None),
+        ("rerun, due by 07:00", moment(7 * HOUR), moment(22 * HOUR + 10)),
+        ("rerun, due by 07:00", moment(DAY + 7 * HOUR), None),
+    ]
+    assert "child" in estate.values("use_case_freshness", "use_case")
 
 
 def test_a_use_case_is_only_as_fresh_as_its_stalest_or_failed_load(estate):

@@ -9,6 +9,7 @@
 --   run_date: The day of executed_at, in the reporting time zone.
 --   subject: The flow, named so that it stays the same when its pipeline moves to qualified names.
 --   unmeasured_expectations STRING: The declared expectations that have no counts.
+--   expectation_count BIGINT: The expectations that the flow run has results for.
 --   asset_id: The pipeline.
 --   did_work BOOLEAN: Whether it took in rows, or refreshed a materialized view. An idle run recovers nothing.
 WITH rules AS (
@@ -21,7 +22,8 @@ WITH rules AS (
     ) END) AS steward,
     max(CASE WHEN quality_status = 'Filtered' THEN named_struct('failed', rows_failed, 'rule_id', rule_id) END).rule_id AS dropping_rule_id,
     nullif(array_join(sort_array(collect_set(CASE WHEN metric_completeness = 'Not Available' THEN expectation_name END)), ', '), '')
-      AS unmeasured_expectations
+      AS unmeasured_expectations,
+    count(*) AS expectation_count
   FROM dq_expectation_result
   WHERE execution_status = 'Completed'
   GROUP BY run_id, flow_name, window_start
@@ -51,6 +53,7 @@ SELECT
   flow.rows_dropped,
   rules.dropping_rule_id,
   rules.unmeasured_expectations,
+  coalesce(rules.expectation_count, 0) AS expectation_count,
   rules.steward.data_product AS data_product,
   coalesce(rules.steward.owner_name, updates.owner_name) AS owner_name,
   coalesce(rules.steward.severity, updates.severity) AS severity,

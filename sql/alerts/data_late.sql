@@ -3,16 +3,35 @@
 --   pipeline's event log has fallen silent while its updates go on. Each environment is judged by itself. It recovers when
 --   what was missing has been loaded.
 -- grain: one row per subject and missed time, and the next that could be missed
-WITH runs AS (
+WITH unloaded AS (
+  SELECT DISTINCT root_key
+  FROM innermost_failures
+  WHERE moves_data AND NOT is_retried AND run_kind <> 'Pipeline update'
+    AND NOT is_muted(:mutes, 'run_failed', NULL, NULL, aliases, environment, step_name)
+),
+
+-- A deadline may also name a run inside an end-to-end run.
+runs AS (
   SELECT
-    *,
-    subject_id(environment, asset_id, subject_table, NULL) AS load_id,
-    load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || subject_table, '') AS load_name,
+    run.* EXCEPT (status, started_at, ended_at),
+    CASE WHEN run.depth = 0 THEN tree.status ELSE run.status END AS status,
+    CASE WHEN run.depth = 0 THEN tree.started_at ELSE run.started_at END AS started_at,
+    CASE WHEN run.depth = 0 THEN tree.ended_at ELSE run.ended_at END AS ended_at,
+    tree.use_case AS root_use_case,
+    tree.pipeline_name AS root_name,
+    tree.rows_copied AS rows_in_tree,
+    run.depth = 0 AND unloaded.root_key IS NOT NULL AS hides_failure,
+    subject_id(run.environment, run.asset_id, run.subject_table, NULL) AS load_id,
+    load_name(run.pipeline_name, run.asset_id, run.factory) || coalesce(', table ' || run.subject_table, '') AS load_name,
     -- A rerun loads what its first run was for.
-    min(started_at) OVER (PARTITION BY asset_id, coalesce(rerun_group_id, root_run_id)) AS first_started_at,
-    lead(root_status) OVER (PARTITION BY environment, asset_id, lower(subject_table) ORDER BY started_at, run_key) AS next_status
-  FROM end_to_end_runs
-  WHERE NOT (validate_only OR is_future)
+    min(tree.started_at) OVER same_group AS first_started_at,
+    CASE WHEN is_rerun(tree.source, tree.root_run_id, tree.rerun_group_id) THEN min(tree.ended_at) OVER same_group END AS first_ended_at,
+    lead(run.status) OVER (PARTITION BY run.environment, run.asset_id, lower(run.subject_table) ORDER BY run.started_at, run.run_key) AS next_status
+  FROM etl_audit AS run
+  JOIN end_to_end_runs AS tree ON tree.run_key = run.root_key
+  LEFT JOIN unloaded ON unloaded.root_key = run.root_key
+  WHERE NOT (run.validate_only OR run.is_future) AND (run.depth = 0 OR :deadlines <> '[]')
+  WINDOW same_group AS (PARTITION BY tree.asset_id, coalesce(tree.rerun_group_id, tree.root_run_id))
 ),
 
 gaps AS (
@@ -40,7 +59,9 @@ rhythms AS (
       SELECT load_id, run_key, detected_at AS started_at, detected_at AS ended_at FROM gaps
       UNION ALL
       -- A stream never ends, so it has arrived once it runs.
-      SELECT load_id, NULL, first_started_at, coalesce(ended_at, started_at) FROM runs WHERE status = 'Succeeded' OR (is_continuous AND status = 'Running')
+      SELECT load_id, NULL, first_started_at, coalesce(ended_at, started_at)
+      FROM runs
+      WHERE depth = 0 AND ((status = 'Succeeded' AND (rows_in_tree > 0 OR NOT hides_failure)) OR (is_continuous AND status = 'Running'))
     )
   ) AS proofs ON proofs.run_key = gaps.run_key
   WHERE coalesce(gaps.next_started_at > gaps.detected_at, true)
@@ -55,7 +76,9 @@ watched AS (
     run.run_key,
     run.run_date,
     run.started_at,
-    CASE WHEN run.status = 'Succeeded' AND run.first_started_at > run.started_at - INTERVAL 1 DAY THEN run.ended_at END AS succeeded_at
+    run.first_ended_at,
+    CASE WHEN run.status = 'Succeeded' AND NOT run.hides_failure AND run.first_started_at > run.started_at - INTERVAL 1 DAY THEN run.ended_at END
+      AS succeeded_at
   FROM (
     SELECT due.subject AS deadline, due.use_case, due.name, due.environment AS environments, due.minute, due.weekdays, due.hours
     FROM (
@@ -67,6 +90,9 @@ watched AS (
   JOIN runs AS run
     ON lower(coalesce(run.use_case, '')) LIKE deadline.use_case ESCAPE '!' AND lower(coalesce(run.pipeline_name, '')) LIKE deadline.name ESCAPE '!'
     AND lower(coalesce(run.environment, '')) LIKE deadline.environments ESCAPE '!'
+  -- A root that matches speaks for the runs inside it.
+  WHERE run.depth = 0
+    OR NOT (lower(coalesce(run.root_use_case, '')) LIKE deadline.use_case ESCAPE '!' AND lower(coalesce(run.root_name, '')) LIKE deadline.name ESCAPE '!')
 ),
 
 -- Each deadline, on the wall clock, from the first run until a week after the last.
@@ -94,20 +120,22 @@ turns AS (
   FROM (
     SELECT
       *,
-      max(succeeded_at) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_success_at,
+      max(counts_at) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_success_at,
       max(started_at) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_started_at,
       min(succeeded_at) OVER (PARTITION BY deadline, load_id ORDER BY moment DESC) AS next_success_at
     FROM (
       SELECT due.deadline, due.environment, loads.load_id, loads.load_name, due.due_at AS moment, due.hours, due.run_key,
-        CAST(NULL AS TIMESTAMP) AS started_at, CAST(NULL AS TIMESTAMP) AS succeeded_at
+        CAST(NULL AS TIMESTAMP) AS started_at, CAST(NULL AS TIMESTAMP) AS succeeded_at, CAST(NULL AS TIMESTAMP) AS counts_at
       FROM due_times AS due
       JOIN (SELECT deadline, environment, load_id, max(load_name) AS load_name FROM watched GROUP BY deadline, environment, load_id) AS loads
         ON loads.deadline = due.deadline AND loads.environment <=> due.environment
       WHERE due.due_at > due.first_started_at
       UNION ALL
-      SELECT deadline, NULL, load_id, NULL, started_at, NULL, NULL, started_at, NULL FROM watched
+      SELECT deadline, NULL, load_id, NULL, started_at, NULL, NULL, started_at, NULL, NULL FROM watched WHERE first_ended_at IS NULL
       UNION ALL
-      SELECT deadline, NULL, load_id, NULL, succeeded_at, NULL, NULL, NULL, succeeded_at FROM watched WHERE succeeded_at IS NOT NULL
+      SELECT deadline, NULL, load_id, NULL, succeeded_at, NULL, NULL, NULL, succeeded_at, coalesce(first_ended_at, succeeded_at)
+      FROM watched
+      WHERE succeeded_at IS NOT NULL
     )
   )
   WHERE hours IS NOT NULL
@@ -163,7 +191,7 @@ SELECT
   late.detected_at,
   late.evidence,
   late.recovered_at,
-  CASE WHEN run.source = 'ADF' THEN 'adf_logs' ELSE 'databricks' END AS waits_for,
+  feed_of(run.run_kind) AS waits_for,
   CASE WHEN late.is_deadline THEN NULL ELSE run.workspace_id END AS workspace_id,
   run.asset_id,
   CASE WHEN NOT late.is_deadline THEN run.subject_table END AS table_name,
@@ -173,7 +201,7 @@ SELECT
   run.severity,
   run.environment
 FROM (SELECT *, false AS is_deadline FROM rhythms UNION ALL SELECT *, true FROM deadlines) AS late
-JOIN end_to_end_runs AS run ON run.run_key = late.run_key
+JOIN etl_audit AS run ON run.run_key = late.run_key
 WHERE coalesce(late.recovered_at > late.detected_at, true)
 
 UNION ALL

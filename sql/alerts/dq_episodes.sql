@@ -22,7 +22,7 @@ summed AS (
     min(detected_at) OVER whole AS first_detected_at,
     -- A failure that its retry deals with is no news.
     coalesce(max(CASE WHEN made_good_by IS DISTINCT FROM 'retry' THEN detected_at END) OVER whole, max(detected_at) OVER whole) AS last_detected_at,
-    count(*) OVER whole AS finding_count,
+    greatest(1, count(CASE WHEN made_good_by IS DISTINCT FROM 'retry' THEN 1 END) OVER whole) AS finding_count,
     max(CASE WHEN recovered_at IS NULL AND made_good_by IS NULL THEN detected_at END) OVER whole AS last_unrecovered_at,
     bool_and(recovered_at IS NOT NULL) OVER whole AS is_over,
     max(CASE WHEN recovered_at IS NOT NULL THEN named_struct('at_time', recovered_at, 'closed_as', closed_as, 'how', coalesce(recovery, '')) END)

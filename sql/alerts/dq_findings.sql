@@ -11,8 +11,10 @@ WITH seen AS (
     found.subject_id,
     found.detected_at,
     found.evidence,
-    found.recovered_at,
+    CASE WHEN found.proof_waits_for IS NULL OR found.recovered_at <= proof_clock.known_until THEN found.recovered_at END AS recovered_at,
     found.recovery,
+    found.is_rule_changed,
+    found.failed_at,
     found.made_good_by,
     found.likely_subject_id,
     coalesce(found.is_noise, false) AS is_noise,
@@ -44,6 +46,7 @@ WITH seen AS (
   FROM all_kinds AS found
   LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND coalesce(run.run_key = found.run_key, run.workspace_id <=> found.workspace_id)
   LEFT JOIN alert_clock AS clock ON clock.waits_for = found.waits_for
+  LEFT JOIN alert_clock AS proof_clock ON proof_clock.waits_for = found.proof_waits_for
   WHERE found.waits_for IS NULL OR found.detected_at <= clock.known_until
 ),
 
@@ -51,7 +54,7 @@ WITH seen AS (
 ranked AS (
   SELECT *, row_number() OVER (
     PARTITION BY kind, subject_id, run_id, detected_at
-    ORDER BY is_muted, recovered_at DESC NULLS FIRST, made_good_by NULLS FIRST, evidence, root_key
+    ORDER BY is_muted, recovered_at DESC NULLS FIRST, made_good_by NULLS FIRST, failed_at, evidence, root_key
   ) AS preference
   FROM (
     SELECT *, is_muted(:mutes, kind, coalesce(rule_id, dropping_rule_id), data_product, aliases, environment, activity_name) AS is_muted
@@ -112,7 +115,7 @@ SELECT
   coalesce(edits.ending.at_time, own.recovered_at) AS recovered_at,
   CASE
     WHEN edits.ending.at_time IS NOT NULL THEN 'Rule changed'
-    WHEN own.recovered_at IS NOT NULL THEN CASE WHEN edits.is_judged_anew THEN 'Rule changed' ELSE 'Recovered' END
+    WHEN own.recovered_at IS NOT NULL THEN CASE WHEN edits.is_judged_anew OR own.is_rule_changed THEN 'Rule changed' ELSE 'Recovered' END
   END AS closed_as,
   coalesce(edits.ending.how, CASE WHEN own.recovered_at IS NOT NULL THEN own.recovery END) AS recovery,
   own.made_good_by,

@@ -54,7 +54,8 @@ CREATE TABLE dq_incident_events (
   made_good_by STRING,
   likely_subject_id STRING,
   closed_as STRING,
-  settled_until TIMESTAMP COMMENT 'When a person last resolved it. Findings up to then need no further proof.',
+  settled_until TIMESTAMP COMMENT 'The last finding that a person has resolved. Findings up to it need no further proof.',
+  is_limit_changed BOOLEAN COMMENT 'Whether its limit was edited while it was open. It then closes as Rule changed.',
   merged_into STRING COMMENT 'The incident that late data showed to be about the same failure.',
   found_by STRING COMMENT 'What first found it: the first load, an upgrade or a cycle. NULL if release 0.1 did.'
 )

@@ -8,7 +8,7 @@
 --   asset_id: The pipeline.
 --   table_name: The table that a Copy is labelled with.
 WITH copies AS (
-  SELECT *, coalesce(nullif(step.table_name, ''), subject_table) AS table_name
+  SELECT *, step_table(nullif(step.table_name, ''), subject_table) AS table_name
   FROM (
     SELECT *, explode(steps) AS step
     FROM run_work
@@ -23,7 +23,7 @@ WITH copies AS (
 
 runs AS (
   SELECT subject, subject_id, asset_id, executed_at AS started_at, executed_at AS ended_at, is_future,
-    '' AS rerun_group, false AS is_rerun, false AS is_slice,
+    '' AS rerun_group, CAST(NULL AS STRING) AS trigger_group, false AS is_rerun, false AS is_slice,
     rows_dropped AS lost, rows_written + rows_dropped AS taken, 'rows' AS unit, 'dropped' AS how,
     workspace_id, pipeline_id, run_id, CAST(NULL AS STRING) AS run_key, dataset_name, CAST(NULL AS STRING) AS table_name,
     CAST(NULL AS STRING) AS activity_name, dropping_rule_id, data_product, owner_name, severity, environment
@@ -32,8 +32,10 @@ runs AS (
 
   UNION ALL
   SELECT load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || table_name, '') || ', step ' || step.name,
-    subject_id(environment, asset_id, table_name, step.name), asset_id, started_at, ended_at, is_future,
-    root_group, is_rerun, is_slice, step.skipped, step.taken, step.unit, 'skipped',
+    -- A child with no table does other work for each root.
+    subject_id(environment, asset_id, table_name, concat_ws(' ', step.name, CASE WHEN table_name IS NULL AND run_key <> root_key THEN root_subject_id END)),
+    asset_id, started_at, timestamp_millis(step.ended), is_future,
+    root_group, trigger_group, is_rerun, is_slice, step.skipped, step.taken, step.unit, 'skipped',
     NULL, NULL, run_id, run_key, NULL, table_name, step.name, NULL, use_case, NULL, NULL, environment
   FROM copies
 ),
@@ -51,7 +53,10 @@ judged AS (
 ),
 
 proved AS (
-  SELECT *, first_proving_run(subject_id, is_good, is_future, started_at, ended_at, share, rerun_group, is_rerun, is_slice) AS proof
+  SELECT *, least(
+    first_proving_run(subject_id, is_good, is_future, started_at, ended_at, share, rerun_group, is_rerun, is_slice),
+    CASE WHEN trigger_group IS NOT NULL THEN first_proof(subject_id || trigger_group, is_good, is_future, started_at, ended_at, share) END
+  ) AS proof
   FROM judged
 )
 

@@ -5,7 +5,7 @@
 -- scope: dataset_name
 -- follows: alert_flow_runs.dataset_name
 WITH runs AS (
-  SELECT *, first_proof(subject_id, unmeasured_expectations IS NULL, is_future, executed_at, executed_at, rows_written) AS proof
+  SELECT *, first_proof(subject_id, unmeasured_expectations IS NULL, is_future, executed_at, executed_at, expectation_count) AS proof
   FROM alert_flow_runs
   WHERE rows_written > 0
 )
@@ -16,7 +16,8 @@ SELECT
   executed_at AS detected_at,
   format_number(rows_written, 0) || ' rows were written with no counts for ' || unmeasured_expectations AS evidence,
   proof.at_time AS recovered_at,
-  format_number(proof.value, 0) || ' rows were written, with counts for every rule' AS recovery,
+  proof.value < expectation_count AS is_rule_changed,
+  CASE WHEN proof.value < expectation_count THEN 'The flow now has fewer rules' ELSE 'Every rule had counts' END AS recovery,
   workspace_id,
   run_id,
   dataset_name,

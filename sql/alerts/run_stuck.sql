@@ -33,8 +33,6 @@ limits AS (
     usual_seconds * tuned(:stuck_factor, :stuck_factor_overrides, 'run_stuck', NULL, use_case, pipeline_name), usual_seconds + 3600
   ) END) AS stuck_at
   FROM runs
-  -- A repaired run spans the wait for its repair.
-  WHERE first_failed_at IS NULL
 )
 
 SELECT
@@ -48,11 +46,12 @@ SELECT
       ELSE '. Its last record may be late or lost, so look at the run before you act'
     END AS evidence,
   CASE WHEN proof.at_time IS NOT NULL THEN greatest(proof.at_time, stuck_at) END AS recovered_at,
-  CASE WHEN source = 'ADF' THEN 'adf_logs' ELSE 'databricks' END AS waits_for,
+  feed_of(run_kind) AS waits_for,
   workspace_id,
   asset_id,
   subject_table AS table_name,
   root_run_id AS run_id,
   run_key
 FROM limits
-WHERE status = 'Running' OR ended_at > stuck_at
+-- A repaired run spans the wait for its repair, so only its first try counts.
+WHERE coalesce(first_failed_at > stuck_at, status = 'Running' OR ended_at > stuck_at)

@@ -7,24 +7,22 @@
 WITH results AS (
   SELECT
     *,
-    -- Several flows may write one dataset.
-    row_number() OVER (
-      PARTITION BY dataset_name, rule_id, run_id, window_start ORDER BY failure_rate DESC, flow_name, expectation_name
-    ) = 1 AS is_worst,
     dataset_subject(pipeline_id, dataset_name, rule_id) AS subject_id,
+    -- Several flows may write one dataset, and each answers for its own rows.
+    subject_id || substring_index(flow_name, '.', -1) AS flow_id,
     coalesce(exceeds_threshold(rows_failed, rows_tested, threshold), false) AS is_above
   FROM dq_expectation_result
   WHERE is_registered AND is_measured(metric_completeness, rows_tested)
 ),
 
 judged AS (
-  SELECT *, is_back_under(subject_id, executed_at, is_above, failure_rate, threshold) AS is_good
+  SELECT *, is_back_under(flow_id, executed_at, is_above, failure_rate, threshold) AS is_good
   FROM results
-  WHERE is_worst AND subject_id IN (SELECT subject_id FROM results WHERE is_above)
+  WHERE flow_id IN (SELECT flow_id FROM results WHERE is_above)
 ),
 
 proved AS (
-  SELECT *, first_proof(subject_id, is_good, is_future, executed_at, executed_at, failure_rate) AS proof FROM judged
+  SELECT *, first_proof(flow_id, is_good, is_future, executed_at, executed_at, failure_rate) AS proof FROM judged
 )
 
 SELECT
@@ -50,3 +48,6 @@ SELECT
   environment
 FROM proved
 WHERE is_above
+QUALIFY row_number() OVER (
+  PARTITION BY subject_id, run_id, window_start ORDER BY proof.at_time DESC NULLS FIRST, failure_rate DESC, flow_name, expectation_name
+) = 1

@@ -63,6 +63,7 @@ activities AS (
     max(pipeline_name) AS pipeline_name,
     max(activity_type) AS activity_type,
     bool_or(status = 'Failed') AS has_failed_outright,
+    min(CASE WHEN has_failed THEN started_at END) AS started_at,
     max(CASE WHEN has_failed THEN named_struct('at_time', coalesce(ended_at, started_at), 'error', coalesce(error_message, '')) END) AS failure,
     sort_array(collect_set(CASE WHEN has_failed THEN activity_run_id END)) AS step_ids,
     -- The items of a ForEach share a name, so retries are counted: each takes the place of one failure.
@@ -98,7 +99,7 @@ tasks AS (
 steps AS (
   SELECT run_kind, coalesce(workspace_id, factory) AS place, run_id, asset_id, pipeline_name, CAST(NULL AS STRING) AS part, '' AS step_name,
     CAST(NULL AS ARRAY<STRING>) AS step_ids, CAST(NULL AS STRING) AS table_name, 0 AS inside, true AS moves_data,
-    coalesce(first_failed_at, ended_at, started_at) AS ended_at, error_message, false AS is_trying,
+    started_at, coalesce(first_failed_at, ended_at, started_at) AS ended_at, error_message, false AS is_trying, false AS is_restarting,
     CASE WHEN status = 'Succeeded' AND source_status <> 'SUCCESS_WITH_FAILURES' THEN ended_at END AS made_good_at
   FROM etl_audit
   WHERE status = 'Failed' OR first_failed_at IS NOT NULL OR source_status = 'SUCCESS_WITH_FAILURES'
@@ -112,28 +113,38 @@ steps AS (
       WHEN activity_type = 'Fail' OR NOT has_failed_outright THEN 2
       ELSE 3
     END,
-    moves_data(activity_type), failure.at_time, nullif(failure.error, ''), is_each_retried OR is_looping,
+    moves_data(activity_type), started_at, failure.at_time, nullif(failure.error, ''), is_each_retried OR is_looping, false,
     CASE WHEN (is_each_retried AND succeeded_at >= failure.at_time) OR (is_same_work AND last_success_began_at >= failure.at_time) THEN succeeded_at END
   FROM activities
 
   UNION ALL
   SELECT 'Job', workspace_id, job_run_id, asset_id('job', workspace_id, job_id), NULL, 'task "' || task_key || '"', coalesce(task_key, 'task'),
-    step_ids, NULL, 3, true, failure.at_time, nullif(failure.error, ''), coalesce(open_since >= failure.at_time, false),
+    step_ids, NULL, 3, true, NULL, failure.at_time, nullif(failure.error, ''), coalesce(open_since >= failure.at_time, false), false,
     CASE WHEN last_success_began_at >= failure.at_time THEN succeeded_at END
   FROM tasks
 
   UNION ALL
   SELECT 'Pipeline update', flow.workspace_id, flow.run_id, NULL, NULL,
     coalesce('rule "' || flow.violated_expectations || '" on ' || flow.violation_dataset, 'flow ' || flow.flow_name),
-    substring_index(flow.flow_name, '.', -1), NULL, flow.dataset_name, 3, true, coalesce(flow.failed_at, flow.executed_at),
-    CASE WHEN flow.failed_at IS NULL THEN 'It stopped, while its stream went on' ELSE flow.error_message END,
-    flow.execution_status = 'Running',
+    substring_index(flow.flow_name, '.', -1), NULL, flow.dataset_name, 3, true, flow.started_at,
+    coalesce(flow.failed_at, CASE WHEN flow.execution_status = 'Failed' THEN updates.ended_at END, flow.executed_at),
+    CASE
+      WHEN flow.failed_at IS NOT NULL THEN flow.error_message
+      WHEN flow.execution_status = 'Failed' THEN updates.error_message
+      ELSE 'It stopped, while its stream went on'
+    END,
+    -- A stream is never called stuck, so there a restart counts only once the flow runs again.
+    flow.execution_status = 'Running' AND (NOT updates.is_continuous OR flow.source_status IN ('RUNNING', 'IDLE')),
+    flow.execution_status = 'Running' AND updates.is_continuous,
     -- An hour of a stream counts as Completed once it is over, even if the flow only kept restarting in it.
     CASE WHEN flow.execution_status = 'Completed' AND (flow.rows_written > 0 OR flow.source_status IN ('COMPLETED', 'IDLE')) THEN flow.executed_at END
   FROM dq_flow_result AS flow
   JOIN dq_update_result AS updates ON updates.run_id = flow.run_id
   WHERE flow.failed_at IS NOT NULL
     OR (flow.execution_status = 'Cancelled' AND updates.is_continuous AND updates.last_event_at > flow.executed_at + INTERVAL 1 HOUR)
+    -- When an update fails as a whole, so do the flows that were at work.
+    OR (flow.execution_status = 'Failed' AND flow.source_status IN ('STARTING', 'PLANNING', 'RUNNING')
+      AND flow.run_id NOT IN (SELECT run_id FROM dq_flow_result WHERE failed_at IS NOT NULL AND execution_status = 'Failed'))
 ),
 
 callers AS (
@@ -168,10 +179,15 @@ SELECT
   concat_ws(' ', steps.part || ' in', replace(lower(steps.run_kind), 'adf', 'ADF'), coalesce(run.pipeline_name, steps.pipeline_name)) AS step,
   steps.step_name,
   steps.step_ids,
-  coalesce(steps.table_name, run.subject_table) AS table_name,
+  CASE
+    WHEN steps.run_kind = 'Pipeline update' THEN coalesce(steps.table_name, run.subject_table)
+    -- A run whose labelled activities all name one table works for that table.
+    ELSE coalesce(step_table(steps.table_name, run.subject_table), run.table_name)
+  END AS table_name,
   steps.table_name IS NOT NULL AS has_own_table,
   steps.inside,
   4 * coalesce(run.depth, 0) + steps.inside AS level,
+  steps.started_at,
   steps.ended_at,
   steps.run_kind = 'ADF pipeline' AND steps.inside > 0 AS is_activity,
   steps.moves_data,
@@ -181,6 +197,8 @@ SELECT
   CASE WHEN steps.run_kind = 'Pipeline update' THEN steps.table_name END AS dataset_name,
   steps.error_message,
   work.trigger_run_id,
+  -- The run's own record, or the outcome of a restart, is usually on its way.
+  CASE WHEN run.run_id IS NULL OR steps.is_restarting THEN feed_of(steps.run_kind) END AS waits_for,
   callers.callers,
   lanes(
     work.root_group,
@@ -207,7 +225,7 @@ SELECT
   trigger_run_id, factory || '/' || trigger_run_id, asset_id, NULL, status, NULL, factory, NULL, trigger_run_id, factory || '/' || trigger_run_id,
   'Trigger', status, asset_id, trigger_name, mapped(:environments, factory, NULL, NULL, trigger_name),
   mapped(:owners, factory, NULL, NULL, trigger_name), mapped(:severities, factory, NULL, NULL, trigger_name), concat_ws(' ', 'trigger', trigger_name),
-  '', NULL, NULL, false, 0, 0, fired_at, false, true, false, false, NULL, NULL, error_message, NULL, NULL,
+  '', NULL, NULL, false, 0, 0, fired_at, fired_at, false, true, false, false, NULL, NULL, error_message, NULL, NULL, NULL,
   lanes(rerun_group_id, NULL, NULL, NULL, NOT is_slice(trigger_type))
 FROM adf_trigger_runs
 WHERE status = 'Failed'

@@ -10,32 +10,47 @@
 --   step_name STRING: The activity, task or flow; '' for a run or firing itself.
 --   proving_steps ARRAY<STRING>: The work that must succeed: a step's name, '' for the run, or '?' for a run with no steps logged.
 --   lanes ARRAY<STRING>: Which later runs can recover it.
---   is_caught BOOLEAN: Whether its run is green, or was when the step last failed.
+--   is_caught BOOLEAN: Whether its run is green, or is not known to have failed through it and was green when it failed lately.
 --   may_be_probe BOOLEAN: Whether it is caught, and moves no data.
+--   moves_data BOOLEAN: Whether it is a run, or a step of a type that can move data.
 --   is_in_green_run BOOLEAN: Whether its own run succeeded.
 --   is_retried BOOLEAN: Whether a retry of it, or of the step that started it, made it good or is under way.
 --   made_good_at TIMESTAMP: When that retry succeeded.
-WITH steps AS (
+WITH known AS (
   SELECT
     *,
-    concat_ws('|', run_key, run_kind, step_name, table_name, CAST(unix_micros(ended_at) AS STRING)) AS failure_id,
     -- Known from earlier runs too, so that a step which is caught every night keeps its subject while its run is open.
     inside > 0 AND run_kind <> 'Pipeline update' AND coalesce(max(CASE WHEN run_status = 'Succeeded' AND NOT is_retried THEN ended_at END) OVER (
       PARTITION BY asset_id, step_name, table_name ORDER BY ended_at
-    ) >= ended_at - INTERVAL 8 DAY, false) AS is_caught
+    ) >= ended_at - INTERVAL 40 DAY, false) AS was_caught
   FROM failed_steps
 ),
 
--- Each failure with each one that contains it or started it.
+steps AS (
+  SELECT
+    *,
+    concat_ws('|', run_key, run_kind, step_name, table_name, CAST(unix_micros(ended_at) AS STRING)) AS failure_id,
+    -- It was not caught this time if its run failed, and no other step did.
+    was_caught AND (NOT run_status <=> 'Failed' OR bool_or(inside > 0 AND NOT was_caught AND NOT is_retried) OVER (PARTITION BY run_key))
+      AS is_caught
+  FROM known
+),
+
+-- Each failure with each one that contains it, reports it or started it.
 chains AS (
   SELECT within.failure_id, around.failure_id AS outer_id, around.run_key AS outer_key, around.inside AS outer_inside,
     around.is_retried AS is_outer_retried, around.made_good_at
   FROM (
-    SELECT failure_id, run_key, level, explode(array_append(coalesce(callers, array()), named_struct('run_key', run_key, 'step_id', ''))) AS place
-    FROM steps
+    SELECT *, explode(array_append(coalesce(callers, array()), named_struct('run_key', run_key, 'step_id', ''))) AS place FROM steps
   ) AS within
   JOIN steps AS around ON around.run_key = within.place.run_key AND around.level < within.level
-  WHERE around.inside < 3 OR (around.step_ids IS NOT NULL AND (within.place.step_id = '' OR array_contains(around.step_ids, within.place.step_id)))
+  WHERE CASE around.inside
+    WHEN 0 THEN true
+    WHEN 1 THEN coalesce(within.started_at BETWEEN around.started_at AND around.ended_at, true)
+    -- An error handler, such as a mail that cannot be sent, is not what a Fail activity reports.
+    WHEN 2 THEN within.moves_data AND coalesce(within.started_at <= around.ended_at, true)
+    ELSE around.step_ids IS NOT NULL AND (within.place.step_id = '' OR array_contains(around.step_ids, within.place.step_id))
+  END
 
   UNION ALL
   -- The firing of a tumbling window fails with its run.
@@ -76,7 +91,7 @@ explained AS (
   FROM chains
   JOIN failures AS cause ON cause.failure_id = chains.failure_id
   WHERE (NOT cause.is_retried OR chains.is_outer_retried)
-    AND (NOT cause.is_caught OR (cause.run_key = chains.outer_key AND chains.outer_inside > 0))
+    AND (NOT cause.is_caught OR (cause.run_key = chains.outer_key AND (chains.outer_inside > 0 OR cause.run_status = 'Succeeded')))
 ),
 
 last_causes AS (
@@ -133,7 +148,7 @@ SELECT
   run_status <=> 'Succeeded' AS is_in_green_run,
   is_retried,
   made_good_at,
-  -- The run's own record, with its labels and its retries, is usually on its way.
-  CASE WHEN run_status IS NULL THEN CASE WHEN run_kind = 'Job' THEN 'databricks' ELSE 'adf_logs' END END AS waits_for
+  moves_data,
+  waits_for
 FROM judged
 WHERE NOT is_explained

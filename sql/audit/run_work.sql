@@ -5,7 +5,6 @@
 --   adf_trigger_runs.trigger_run_id = trigger_run_id
 -- columns:
 --   started_at: When the root started, since that fixes which data the run is for. An update has its own start.
---   ended_at: When the run ended; while it is open, when its last step did.
 --   trigger_run_id: The trigger firing that started the root.
 --   root_subject_id STRING: The subject of the root run.
 --   root_status STRING: The status of the root run alone.
@@ -14,11 +13,14 @@
 --   own_group STRING: Shared by the run and its own reruns or retries.
 --   is_rerun BOOLEAN: Whether the root repeats an earlier run.
 --   is_slice BOOLEAN: Whether a tumbling-window or event trigger started the root.
---   steps ARRAY<STRUCT<name STRING, table_name STRING, taken BIGINT, skipped BIGINT, unit STRING>>: The activities and
---     tasks that succeeded, each with its own table or else '', and the rows or files that it took in and skipped.
+--   has_steps BOOLEAN: Whether any of its activities or tasks is logged, with whatever status.
+--   steps ARRAY<STRUCT<name STRING, table_name STRING, ended BIGINT, taken BIGINT, skipped BIGINT, unit STRING>>: The
+--     activities and tasks that succeeded. Each has its own table or else '', its end in Unix milliseconds, and the rows or
+--     files that it took in (-1 if it reports none) and skipped.
 WITH steps AS (
   SELECT
     factory || '/' || pipeline_run_id AS run_key,
+    status = 'Succeeded' AND NOT is_replayed AS is_done,
     coalesce(activity_name, '') AS name,
     coalesce(table_name, '') AS table_name,
     -- A copy of rows can skip whole files too, and then no count of rows shows the loss.
@@ -27,19 +29,18 @@ WITH steps AS (
     CASE WHEN is_in_files THEN files_written ELSE rows_copied END AS written,
     ended_at
   FROM adf_activity_runs
-  WHERE status = 'Succeeded' AND NOT is_replayed
 
   UNION ALL
-  SELECT workspace_id || '/' || job_run_id, coalesce(task_key, ''), '', false, NULL, NULL, ended_at
+  SELECT workspace_id || '/' || job_run_id, status = 'Succeeded', coalesce(task_key, ''), '', false, NULL, NULL, ended_at
   FROM databricks_task_runs
-  WHERE status = 'Succeeded'
 ),
 
 done AS (
-  SELECT run_key, max(ended_at) AS ended_at, sort_array(collect_list(named_struct(
-    'name', name, 'table_name', table_name, 'taken', coalesce(written, 0) + coalesce(skipped, 0), 'skipped', coalesce(skipped, 0),
+  SELECT run_key, sort_array(collect_list(CASE WHEN is_done AND ended_at IS NOT NULL THEN named_struct(
+    'name', name, 'table_name', table_name, 'ended', unix_millis(ended_at),
+    'taken', coalesce(written + skipped, written, skipped, -1), 'skipped', coalesce(skipped, 0),
     'unit', CASE WHEN is_in_files THEN 'files' ELSE 'rows' END
-  ))) AS steps
+  ) END)) AS steps
   FROM steps
   GROUP BY run_key
 )
@@ -58,7 +59,8 @@ SELECT
   run.subject_table,
   run.status,
   CASE WHEN run.run_kind = 'Pipeline update' THEN run.started_at ELSE root.started_at END AS started_at,
-  coalesce(run.ended_at, done.ended_at) AS ended_at,
+  run.ended_at,
+  run.is_continuous,
   run.is_future OR root.is_future AS is_future,
   run.trigger_type,
   root.trigger_run_id,
@@ -69,7 +71,8 @@ SELECT
   coalesce(run.rerun_group_id, run.run_id) AS own_group,
   is_rerun(root.source, root.run_id, root.rerun_group_id) OR is_rerun('ADF', firing.trigger_run_id, firing.rerun_group_id) AS is_rerun,
   is_slice(root.trigger_type) AS is_slice,
-  done.steps
+  done.run_key IS NOT NULL AS has_steps,
+  CASE WHEN size(done.steps) > 0 THEN done.steps END AS steps
 FROM etl_audit AS run
 JOIN etl_audit AS root ON root.run_key = run.root_key
 LEFT JOIN adf_trigger_runs AS firing ON firing.trigger_run_id = root.trigger_run_id AND firing.factory = root.factory

@@ -11,7 +11,7 @@ loads AS (
   SELECT DISTINCT use_case, environment, step,
     load_name(pipeline_name, asset_id, factory) || coalesce(', table ' || subject_table, '') AS name
   FROM (
-    SELECT *, explode(array_append(coalesce(transform(steps, step -> step.name), array()), '')) AS step FROM run_work WHERE :selectors <> '[]'
+    SELECT *, explode(array_append(coalesce(transform(steps, done -> done.name), array()), '')) AS step FROM run_work WHERE :selectors <> '[]'
   )
 ),
 

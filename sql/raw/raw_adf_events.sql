@@ -166,11 +166,10 @@ SELECT
     from_json(nullif(coalesce(d.properties.Annotations, a.Annotations), ''), 'ARRAY<STRING>')
   END AS annotations,
   coalesce(label_value(parameters, :use_case_parameter), label_value(user_properties, :use_case_user_property)) AS use_case,
-  CASE
-    WHEN :table_name_parameter = '' AND :table_name_user_property = '' AND :table_name_position = 0 AND :table_name_key = 'table_name'
-      THEN coalesce(usual_table_label(parameters), usual_table_label(user_properties))
-    ELSE coalesce(label_value(parameters, :table_name_parameter), label_value(user_properties, :table_name_user_property))
-  END AS table_name,
+  coalesce(
+    table_label(parameters, :table_name_parameter, :table_name_is_unset),
+    table_label(user_properties, :table_name_user_property, :table_name_is_unset)
+  ) AS table_name,
   activity_run_id,
   coalesce(d.activityName, a.ActivityName) AS activity_name,
   activity_type,

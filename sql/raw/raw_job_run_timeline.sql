@@ -1,11 +1,13 @@
--- description: Snapshots of system.lakeflow.job_run_timeline, without job parameters.
+-- description: Snapshots of system.lakeflow.job_run_timeline, without job parameters but for the table's.
 -- grain: one row per slice of a job run, of an hour at most; rows may repeat
 -- scope: run_id
+-- columns:
+--   table_name: The job parameter that names the table.
 WITH parsed AS (
   SELECT *, from_json(record, '
     workspace_id STRING, job_id STRING, run_id STRING, period_start_time STRING, period_end_time STRING,
     result_state STRING, termination_code STRING, trigger_type STRING, run_type STRING, run_name STRING,
-    source_task_run_id STRING, root_task_run_id STRING, job_run_id STRING') AS r
+    source_task_run_id STRING, root_task_run_id STRING, job_run_id STRING, job_parameters STRING') AS r
   FROM records
 )
 
@@ -26,5 +28,10 @@ SELECT
   r.trigger_type,
   r.run_type,
   nullif(r.run_name, '') AS run_name,
-  coalesce(nullif(r.source_task_run_id, ''), nullif(r.root_task_run_id, '')) AS source_task_run_id
+  coalesce(nullif(r.source_task_run_id, ''), nullif(r.root_task_run_id, '')) AS source_task_run_id,
+  -- Databricks documents a map of maps, and exports hold a plain one too.
+  CASE WHEN r.job_parameters <> '{}' THEN array_min(transform(
+    array_append(filter(map_values(from_json(r.job_parameters, 'MAP<STRING, STRING>')), part -> startswith(part, '{')), r.job_parameters),
+    part -> table_label(part, :table_name_parameter, :table_name_is_unset)
+  )) END AS table_name
 FROM parsed
