@@ -52,14 +52,14 @@ def test_weekdays_and_growth_are_expected_and_a_weekends_rows_on_a_monday_are_no
 
 
 def test_each_hour_has_its_own_level_on_the_clock_of_the_reporting_time_zone(estate):
-    # Summer time begins on day 146, and the loads move with it.
+    # Summer time begins on day -218, and the loads move with it.
     estate.configure(time_zone="Europe/Berlin")
-    for day in range(112, 149):
-        midnight = day * DAY - (2 if day >= 146 else 1) * HOUR
-        busy = 1000 if day == 148 else 9000
+    for day in range(-252, -215):
+        midnight = day * DAY - (2 if day >= -218 else 1) * HOUR
+        busy = 1000 if day == -216 else 9000
         estate.add(load("a", 1000, midnight + 7 * HOUR), load("a", busy, midnight + 8 * HOUR))
 
-    assert found(estate) == ["a-148.25"]
+    assert found(estate) == ["a--215.75"]
 
 
 def test_a_lasting_new_level_is_accepted_after_a_week_and_the_incident_recovers(estate):
