@@ -4,7 +4,7 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
@@ -74,19 +74,13 @@ def quick_sqlite() -> Iterator[None]:
 
 
 def delete_leftovers(run_ids: Sequence[str]) -> None:
-    """Of a deleted run, Dagster's SQLite storage keeps its emptied file and the results of its checks."""
+    """Of a deleted run, Dagster's SQLite storage keeps its emptied file, at its full size."""
     if not (home := os.environ.get("DAGSTER_HOME")):
         return
     folder = Path(home, "history", "runs")
     for run_id in run_ids:
         for path in folder.glob(f"{run_id}.db*"):
             path.unlink(missing_ok=True)
-    if (folder / "index.db").exists():
-        with closing(sqlite3.connect(folder / "index.db", timeout=60)) as index, index:
-            index.execute(
-                "DELETE FROM asset_check_executions WHERE run_id IN (SELECT value FROM json_each(?))",
-                [json.dumps(run_ids)],
-            )
 
 
 def write_workspace(settings: Settings, host: str, ports: Mapping[str, int]) -> Path:

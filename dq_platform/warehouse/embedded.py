@@ -100,7 +100,8 @@ class EmbeddedEngine:
         same = " AND ".join(
             f'a."{c.name}" IS NOT DISTINCT FROM b."{c.name}"' for c in table.columns if c.name != LOAD_ID
         )
-        recent = f"SELECT * FROM {self._scans.files(table).scan()} WHERE {time} >= (SELECT min({time}) FROM fresh)"
+        is_within = f"BETWEEN (SELECT min({time}) FROM fresh) AND (SELECT max({time}) FROM fresh)"
+        recent = f"SELECT * FROM {self._scans.files(table).scan()} WHERE {time} {is_within}"
         return self._session.keep("unstored", f"SELECT a.* FROM fresh AS a ANTI JOIN ({recent}) AS b ON {same}")
 
     def overwrite(self, table: Table, rows: pa.Table) -> None:

@@ -8,7 +8,6 @@ from typing import Any, Self
 
 import msgspec
 import pyarrow as pa
-from sqlglot import exp
 
 from dq_platform.errors import WarehouseError, full_disk_explained
 from dq_platform.settings import Settings
@@ -94,9 +93,6 @@ class Warehouse:
             for table in tables:
                 self.ensure(table)
             return self.engine.query(query, arguments)
-        # A query that names a missing column fails. One with a star would hand on rows that lack it.
-        if any(select.is_star for select in query.find_all(exp.Select)):
-            self._require_columns(table for table in tables if table.is_state)
         try:
             return self.engine.query(query, arguments)
         except WarehouseError as error:
