@@ -55,6 +55,8 @@ def test_cleaning_again_changes_nothing_and_codes_can_be_had_from_a_cleaned_text
 def test_an_ordinary_error_is_kept_word_for_word_and_none_stays_none(estate):
     texts = [
         "ErrorCode=SqlFailedToConnect,'Type=HybridDeliveryException,Message=Cannot open database 'sales'.,'",
+        "ErrorCode=SqlOperationFailed,'Type=HybridDeliveryException,Message=A database operation failed with the "
+        "following error: 'Invalid object name 'a.b'.',Source=,''Type=SqlException,Message=Stopped.,Number=208,'",
         "Operation on target Check totals failed: Failed!",
     ]
 

@@ -10,7 +10,7 @@ RETURN regexp_replace(regexp_replace(regexp_replace(regexp_replace(regexp_replac
   '[removed]'),
   r'(= ?⟦[^⟧]*?)([;.:])⟧', '$1⟧$2'),
   -- The places of a value: after an equals sign, alone after a colon, and after a word for a person.
-  r'(= ?⟦)|(: ⟦)([^\s"\x27⟧]*⟧(?:\.?(?:[\n"\x27]|\z)|[,;]))', '$1$2 $3'),
+  r'(= ?⟦)|(: ⟦)([^\s"\x27⟧]*⟧\.*(?:[\n"\x27❛,;]|\z))', '$1$2 $3'),
   r'((?i:user|username|login|customer)⟧? )([a-z]{3,}) ', '$1⟦ $2⟧ '),
   r'((?:Message|[❛,]⟦?(?:Type|Source)|ErrorCode)⟧?=⟦) ', '$1'),
   r'⟦ ?((?i:' || error_words() || r'))⟧', '$1'),

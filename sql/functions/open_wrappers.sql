@@ -5,7 +5,7 @@ RETURN regexp_replace(regexp_replace(regexp_replace(regexp_replace(regexp_replac
   -- ADF's 'Type=…,Message=…,', an exception's own message in Python, and the message of a driver.
   r'\x27(Type=[\w.\[\]]+,Message=|\[[\w ]+\] ?\[|\[Errno )|(\b(?:\w+Error\((?:\d+, |<[^<>]*>, )?|(?:[Mm]essage|[Rr]eason|failed for|following error|with the error):? ))\x27([A-Z<]\S* [a-z]|\[removed\]:? )',
   '$2❛$1$3'),
-  r',\x27(❛|["\s]|\z)', ',❛$1'),
+  r'(,)\x27(❛|["\s]|\z)|\x27(,Source=)|(failed with the following error: )\x27', '$1$4❛$2$3'),
   r'"(\[[\w ]+\] ?\[)|(\(\d{4,5}, b?|\w+Error\(|Error: |Operation failed: )"([A-Z]\S* [a-z]|\[removed\]:? )', '$2❝$1$3'),
   -- The fields in which services answer.
   r'(?i)["\x27](message|details?|error|error_?(?:message|description|code)|(?:status)?code|reason|status)["\x27]( ?:)', '❝$1❝$2'),

@@ -9,9 +9,9 @@ RETURN regexp_replace(regexp_replace(regexp_replace(
   || r'|\bCOPY [\w.]+, line \d+:|== SQL\b|\bfailed on sql\b'
   || r').+|(\b(?:records?|rows?|data|values)\s*[:=]?)\s*["\x27]?(?:\{|\[[^r]).*',
   '$1$2 [removed]'),
-  -- A key, up to the last bracket.
-  r'(?s)(key value is |\)=)\(.*\)|(key value is |\)=)\(.*',
-  '$1$2[removed]'),
+  -- A key, up to the end of SQL Server's sentence, or else to the last bracket.
+  r'(?s)(key value is )\(.*?\)(\.(?:\nThe statement|\x27?,Source=|,\}))|(key value is |\)=)\(.*\)|(key value is |\)=)\(.*',
+  '$1$3$4[removed]$2'),
   -- A value in lower case, which would pass for prose.
   r'((?i:value|string|string format|(?:first|last|full|user) ?name|customer|address): )[a-zß-ɏ][^\n;,"\x27]*',
   '$1[removed]')
