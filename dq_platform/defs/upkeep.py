@@ -30,7 +30,10 @@ def remove_old_history(context: dg.OpExecutionContext, lake: Lake) -> None:
 @dg.op(ins={"after": dg.In(dg.Nothing)})
 def tidy_tables(context: dg.OpExecutionContext, lake: Lake) -> None:
     """Compacts, checkpoints and vacuums each table."""
+    from dq_platform.warehouse.retention import erase_old_error_texts
+
     with lake.writing(context.log) as (warehouse, builder):
+        erase_old_error_texts(warehouse)
         # One that is absent, or whose file has changed, is the next cycle's work.
         tables = [table for table in warehouse.catalog.values() if not table.problem and warehouse.engine.fits(table)]
         for table in tables:

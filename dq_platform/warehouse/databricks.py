@@ -214,6 +214,10 @@ class DatabricksEngine:
         # Left by runs that died. The lock shows that no one is using them.
         self._volume.delete_uploads()
 
+    def purge(self, table: Table) -> None:
+        for statement in self.sql.purge(table):
+            self._change(table, statement)
+
     def cancelling(self) -> AbstractContextManager[None]:
         return self._statements.cancelling()
 

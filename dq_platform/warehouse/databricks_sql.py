@@ -106,6 +106,17 @@ class DatabricksSql:
         create = f"CREATE OR REPLACE TABLE {staging} USING DELTA COMMENT {comment} AS\n{select}\nLIMIT ALL"
         return create, f"SELECT * FROM {staging}"
 
+    def purge(self, table: Table) -> list[str]:
+        """A warehouse refuses a VACUUM below the table's own retention, so that is lowered for a moment."""
+        name, retention = self.name(table.name), "'delta.deletedFileRetentionDuration'"
+        return [
+            # With deletion vectors, a deleted row stays in a file that is still in use.
+            f"REORG TABLE {name} APPLY (PURGE)",
+            f"ALTER TABLE {name} SET TBLPROPERTIES ({retention} = 'interval 0 hours')",
+            f"VACUUM {name}",
+            f"ALTER TABLE {name} UNSET TBLPROPERTIES IF EXISTS ({retention})",
+        ]
+
     def drop_staging(self, table: Table) -> str:
         return f"DROP TABLE IF EXISTS {self._staging(table)}"
 

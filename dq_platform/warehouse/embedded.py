@@ -153,6 +153,10 @@ class EmbeddedEngine:
         stored.vacuum(VACUUM_AFTER_HOURS)
         self._scans.forget()
 
+    def purge(self, table: Table) -> None:
+        self._scans.files(table).vacuum(0)
+        self._scans.forget()
+
     def cancelling(self) -> AbstractContextManager[None]:
         return self._session.cancelling()
 

@@ -90,6 +90,9 @@ class Engine(Protocol):
     def tidy(self, table: Table) -> None:
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""
 
+    def purge(self, table: Table) -> None:
+        """Deletes every file that only earlier versions need, however recent. Its rows stay the same."""
+
     def cancelling(self) -> AbstractContextManager[None]:
         """Within it, all threads give up their statements."""
 

@@ -44,6 +44,19 @@ def remove_runs_before(warehouse: Warehouse, cutoff: datetime) -> Removal:
     return Removal(expired.num_rows, len(held))
 
 
+def erase_old_error_texts(warehouse: Warehouse) -> None:
+    """Once after the stored texts were cleaned, deletes the earlier versions of all tables, which still hold them."""
+    with warehouse.writing() as builder:
+        stored = warehouse.recall("format")
+        if not stored.pop("has_old_texts", False):
+            return
+        _update_tables(warehouse, builder)
+        for table in warehouse.catalog.values():
+            if not table.problem and warehouse.engine.version(table) != "absent":
+                warehouse.engine.purge(table)
+        warehouse.remember("format", stored)
+
+
 def _update_tables(warehouse: Warehouse, builder: Builder) -> None:
     def update(table: Table) -> None:
         if table.group == CUSTOM:

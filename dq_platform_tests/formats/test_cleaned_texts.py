@@ -1,13 +1,17 @@
 """The error texts that a lake already holds are cleaned by the upgrade, and reduced when the setting asks for codes."""
 
 import json
+from pathlib import Path
+from urllib.parse import urlparse
 
+import pyarrow.parquet as pq
 import pytest
 
 from dq_platform.alerts.actions import Action
 from dq_platform.alerts.delivery import deliver
 from dq_platform.warehouse.functions import inline_functions
 from dq_platform.warehouse.parsing import parse_query
+from dq_platform.warehouse.retention import erase_old_error_texts
 from dq_platform.warehouse.stored_errors import LEDGER, TRAIL
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
@@ -73,12 +77,21 @@ def old(request, tmp_path, monkeypatch):
     return estate
 
 
+def files_with_value(estate, request):
+    folder = estate.folder / "lake"
+    if "warehouse" in estate.settings:
+        detail = request.getfixturevalue("workspace").sql(f"DESCRIBE DETAIL main.dq.{TRAIL}").first()
+        folder = Path(urlparse(detail.location).path).parent
+    files = (path for path in folder.rglob("*.parquet") if "_delta_log" not in path.parts)
+    return [path for path in files if VALUE in repr(pq.read_table(path).to_pylist())]
+
+
 def write(estate):
     with estate.warehouse() as warehouse, warehouse.writing():
         pass
 
 
-def test_an_upgrade_that_dies_at_each_write_still_changes_the_error_texts_and_nothing_else(old, monkeypatch):
+def test_an_upgrade_that_dies_at_each_write_still_changes_the_error_texts_and_nothing_else(old, monkeypatch, request):
     before, upgraded = rows(old), rows(old, (OLD, NEW))
     assert sum(VALUE in row for row in before) >= 7
     assert any("Gold: Acme Retail 24" in row and "evidence" in row for row in before)
@@ -101,6 +114,11 @@ def test_an_upgrade_that_dies_at_each_write_still_changes_the_error_texts_and_no
     readings = old.refresh(*STATE[:2])
     assert [reading.records for found in readings.values() for reading in found if reading.records] == []
     assert old.values("adf_activity_runs", "error_message") == [NEW]
+
+    assert files_with_value(old, request)
+    with old.warehouse() as warehouse:
+        erase_old_error_texts(warehouse)
+    assert files_with_value(old, request) == []
 
     old.configure(error_texts="codes")
     write(old)
