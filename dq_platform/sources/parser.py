@@ -9,9 +9,10 @@ from sqlglot import exp
 
 from dq_platform.settings.parameters import Parameters
 from dq_platform.warehouse import duck
-from dq_platform.warehouse.dialect import duckdb_casts, to_duckdb
+from dq_platform.warehouse.dialect import duckdb_casts
 from dq_platform.warehouse.header import Column
 from dq_platform.warehouse.table import LOAD_ID, RECORDS, Table
+from dq_platform.warehouse.translation import translate
 
 # What a value can cause, as opposed to a fault in the SQL.
 _VALUE_ERRORS = (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException)
@@ -66,7 +67,7 @@ class Parser:
         columns = [column for column in self._table.columns if column.name != LOAD_ID]
         problem = f"coalesce(problem, {', '.join(filter(None, map(_misreading, columns)))}) AS problem"
         load_id = f"CAST({duck.quoted(self._loaded_at.isoformat())} AS TIMESTAMPTZ) AS {LOAD_ID}"
-        query = to_duckdb(self._table.query, self._parameters)
+        query = translate(self._table.query, self._table.arguments(self._parameters), frozenset()).text
         return f"SELECT file, position, {problem}, {duckdb_casts(columns)}, {load_id} FROM ({query})"
 
 

@@ -141,5 +141,7 @@ _REWRITES: dict[type[exp.Expr], Callable[[Any], exp.Expr]] = {
     # DuckDB's own max_by and min_by skip the rows whose value is NULL.
     exp.ArgMax: lambda node: _call("arg_max_null", node.this, node.expression),
     exp.ArgMin: lambda node: _call("arg_min_null", node.this, node.expression),
+    # DuckDB's own count_if is NULL where no row is true or false.
+    exp.CountIf: lambda node: exp.Count(this=exp.case().when(node.this, "1")),
     exp.DayOfWeek: lambda node: exp.paren(_call("dayofweek", node.this) + 1),
 }

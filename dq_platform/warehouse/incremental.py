@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from sqlglot import exp
 
@@ -29,6 +30,7 @@ def stale_scopes(table: Table, changed_since: Mapping[str, str]) -> Stale | None
     return Stale(parse_query(_widened(table, scopes, _days_back(table))), changed_since)
 
 
+@lru_cache(maxsize=256)
 def narrowed(table: Table) -> exp.Query:
     """The table's query, with each input that is followed by scope cut down to what the stale scopes need."""
     query, days_back = table.query.copy(), _days_back(table)

@@ -13,10 +13,11 @@ from dq_platform.warehouse.catalog import Catalog
 from dq_platform.warehouse.delta import DeltaFiles
 from dq_platform.warehouse.dialect import to_duckdb
 from dq_platform.warehouse.duck import Session
-from dq_platform.warehouse.engine import NARROWED_BY, changes_of
+from dq_platform.warehouse.engine import changes_of
 from dq_platform.warehouse.parsing import parse_query, tables_in
 from dq_platform.warehouse.storage import Storage
 from dq_platform.warehouse.table import Table
+from dq_platform.warehouse.translation import translate
 
 # Up to this size, reading a table whole is as quick as finding out which of its files are needed.
 READ_WHOLE_ROWS = 25_000
@@ -66,16 +67,8 @@ class Scans:
             return stored.scan(self.files_with(stored, to_duckdb(parse_query(f"SELECT {condition}").selects[0])))
 
         changes = {changes_of(name): self.changes(self._catalog[name], at) for name, at in (since or {}).items()}
-        query = query.copy()
-        for reference in tables_in(query):
-            name = reference.name.lower()
-            relation = scan(name, reference.meta.get(NARROWED_BY)) if name in self._catalog else changes.get(name)
-            if relation:
-                _name_columns_around(reference)
-                reference.set("alias", reference.args.get("alias") or exp.TableAlias(this=reference.this))
-                # As a subquery, it has none of DuckDB's hidden columns, such as `filename`.
-                reference.set("this", exp.Var(this=f"(FROM {relation})"))
-        return to_duckdb(query, parameters, copy=False)
+        translation = translate(query, parameters, frozenset(self._catalog.keys() | changes.keys()))
+        return translation.sql(lambda name, condition: changes.get(name) or scan(name, condition))
 
     def files_with(self, stored: DeltaFiles, condition: str) -> list[str]:
         """Those that may hold a row which meets the condition. DuckDB would decode all columns of the others too."""
@@ -105,13 +98,3 @@ def difference(before: str, after: str) -> str:
     """The rows that the two relations do not hold equally often."""
     signed = f"SELECT *, -1 AS _sign FROM {before} UNION ALL BY NAME SELECT *, 1 AS _sign FROM {after}"
     return f"SELECT * EXCLUDE (_sign) FROM ({signed}) GROUP BY ALL HAVING sum(_sign) <> 0"
-
-
-def _name_columns_around(reference: exp.Table) -> None:
-    """DuckDB would name a subquery without an alias after its SQL, which is about to list files."""
-    node: exp.Expr = reference
-    while parent := node.parent:
-        if isinstance(parent, exp.Select) and node.arg_key == "expressions" and not node.alias:
-            name, slot = exp.to_identifier(node.sql("databricks"), quoted=True), node.replace(exp.null())
-            slot.replace(exp.Alias(this=node, alias=name))
-        node = parent

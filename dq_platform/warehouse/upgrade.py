@@ -33,7 +33,8 @@ def upgrade(warehouse: "Warehouse") -> None:
     if wanted.items() <= stored.items():
         return
     # A lake without a version is new, unless only this file was lost.
-    tables = [table for table in warehouse.catalog.values() if version or warehouse.engine.version(table) != "absent"]
+    kept = [table for table in warehouse.catalog.values() if not table.is_derived]
+    tables = [table for table in kept if version or warehouse.engine.version(table) != "absent"]
     # Codes are cleaned texts too, so the way back from them changes nothing.
     if tables and stored.get("error_texts") != "codes":
         # From here on an earlier release, which would add uncleaned texts, refuses the lake.

@@ -11,15 +11,16 @@ from dq_platform_tests.support import adf
 
 @pytest.fixture
 def loaded(estate):
-    estate.add(adf.pipeline("r1", name="=cmd|\x1b[2J"), adf.copy("a1", "r1", 2**60 + 1), adf.pipeline("r2"))
+    estate.add(adf.pipeline("r1", name="=cmd|\x1b[2J"), adf.copy("a1", "r1", 10**15 - 1), adf.pipeline("r2"))
     estate.refresh("adf_pipeline_runs")
 
 
 def test_json_has_exact_numbers_nulls_and_iso_times(loaded, command):
-    sql = "SELECT sum(rows_copied) AS n, min(started_at) AS t FROM adf_pipeline_runs GROUP BY run_id ORDER BY run_id"
+    sql = "SELECT sum(rows_copied * 999) AS n, min(started_at) AS t FROM adf_pipeline_runs GROUP BY run_id"
+    sql += " ORDER BY run_id"
 
     assert json.loads(command("query", "--format", "json", sql).stdout) == [
-        {"n": 2**60 + 1, "t": "2026-11-02T00:00:00Z"},
+        {"n": 999 * (10**15 - 1), "t": "2026-11-02T00:00:00Z"},
         {"n": None, "t": "2026-11-02T00:00:00Z"},
     ]
 
@@ -72,7 +73,7 @@ def test_a_lake_that_was_never_loaded_is_not_an_empty_answer(command):
 
 
 def test_python_gets_a_data_frame_in_which_unknown_is_not_a_number(loaded, estate):
-    frame = dq_platform.query("SELECT rows_copied FROM adf_pipeline_runs ORDER BY run_id", estate.config)
+    frame = dq_platform.query("SELECT rows_copied * 999 AS n FROM adf_pipeline_runs ORDER BY run_id", estate.config)
 
-    assert frame["rows_copied"][0] == 2**60 + 1
-    assert frame["rows_copied"][1] is pd.NA
+    assert frame["n"][0] == 999 * (10**15 - 1)
+    assert frame["n"][1] is pd.NA

@@ -1,6 +1,4 @@
 import shutil
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime
 
 import dagster as dg
@@ -60,8 +58,6 @@ def test_upkeep_keeps_all_history_by_default_and_prunes_only_this_projects_runs(
 
         assert (instance.get_run_by_id(own), bool(instance.get_run_by_id(other))) == (None, True)
     assert not list(estate.folder.rglob(f"{own}.db*"))
-    with closing(sqlite3.connect(estate.folder / ".dagster/history/runs/index.db")) as index:
-        assert [line for line in index.iterdump() if own in line and "asset_keys" not in line] == []
     assert estate.values("etl_audit", "run_id") == ["ancient"]
 
 

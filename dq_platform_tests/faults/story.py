@@ -61,8 +61,8 @@ def assert_all_was_told(estate, hook):
     """Each piece of news came under one id, and the hook's last word on each incident is true."""
     ids, believed_open = defaultdict(set), set()
     for message in (message for message in hook.messages if message["event"] != "digest"):
-        is_closing = message["event"] == "closed"
         for item in message["items"]:
+            is_closing = item["status"] not in ("Open", "Acknowledged")
             ids[item["incident_id"], is_closing].add(message["id"])
             (believed_open.discard if is_closing else believed_open.add)(item["incident_id"])
     with estate.warehouse() as warehouse:

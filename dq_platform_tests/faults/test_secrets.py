@@ -22,7 +22,9 @@ def test_a_secret_in_any_source_or_a_webhooks_url_reaches_nothing_that_is_writte
     estate.add(
         adf.pipeline("r1", "Failed", Parameters=held, Message=error),
         adf.activity("a1", "r1", "Failed", output=held, error=error, Input=held, UserProperties=held),
-        adf.activity("a2", "r1", "Failed", error=f"No account {SECRET} at https://a.test/{SECRET}: »{SECRET}«"),
+        adf.activity(
+            "a2", "r1", "Failed", kind="Lookup", error=f"No account {SECRET} at https://a.test/{SECRET}: »{SECRET}«"
+        ),
         system.job("nightly", token=SECRET),
         system.job_run("7", "FAILED", job_parameters=held),
         system.pipeline("sales", token=SECRET) | {"configuration": held},

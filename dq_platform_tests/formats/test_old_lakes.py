@@ -33,7 +33,7 @@ def test_a_lake_of_each_format_opens_whole_updates_and_sends_nothing_again(versi
     with tarfile.open(folder / "project.tar.xz") as archive:
         archive.extractall(estate.folder, filter="data")
     estate.settings, estate.now = yaml.safe_load(estate.config.read_text()), moment(2 * DAY)
-    assert all(expected.values())
+    assert all(rows for name, rows in expected.items() if name != "removed_runs")
     assert missing_rows(estate, expected) == []
 
     def cycle():

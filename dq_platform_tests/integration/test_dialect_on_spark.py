@@ -1,6 +1,8 @@
 """Each file of sql/, as it is written, gives on Apache Spark what it gives on DuckDB."""
 
+import re
 from datetime import UTC, datetime
+from graphlib import TopologicalSorter
 
 import pyarrow as pa
 import pyarrow.parquet
@@ -117,11 +119,18 @@ def test_a_state_table_can_be_created_on_spark(spark, table):
 
 
 def test_each_shared_function_can_be_installed_on_spark(spark):
-    texts = function_texts()
-    # Those that call others come after them.
-    for name in sorted(texts, key=lambda name: sum(f"{other}(" in texts[name] for other in texts)):
-        spark.sql(texts[name].replace("CREATE FUNCTION", "CREATE TEMPORARY FUNCTION"))
+    texts, windowed = function_texts(), set()
+    calls = {
+        name: [other for other in texts if other != name and re.search(rf"\b{other}\(", texts[name])] for name in texts
+    }
+    for name in TopologicalSorter(calls).static_order():
+        # Spark takes no window in a function. These run on it only written out, in the tables that use them.
+        if " OVER (" in texts[name] or windowed.intersection(calls[name]):
+            windowed.add(name)
+        else:
+            spark.sql(texts[name].replace("CREATE FUNCTION", "CREATE TEMPORARY FUNCTION"))
 
+    assert windowed == {"first_proof", "first_proving_run", "is_back_under"}
     assert spark.sql("SELECT slice_status('TIMED_OUT'), rate(1, 4)").first() == ("Failed", 0.25)
 
 

@@ -14,7 +14,9 @@ from dq_platform_tests.sources.samples import SECRET, compact, lines, load, reje
 from dq_platform_tests.support import adf, lakeflow, system
 from dq_platform_tests.support.clock import moment
 
-EVENTS = lakeflow.Update().define({"größe": "DROP"}).batch({"größe": (9, 1)}).fail('No "C:\\new",\nat line 2\\')
+# Quotes, a backslash and a line end, in a field that is stored as it is.
+FLOW = 'a "C:\\new",\nline 2\\'
+EVENTS = lakeflow.Update().define({"größe": "DROP"}).batch({"größe": (9, 1)}).fail('No "C:\\new",\nat line 2\\', FLOW)
 TIMELINE = "workspace_id,run_id,period_start_time,period_end_time,run_name\n"
 PERIOD = "2026-11-02 00:00:00,2026-11-02 00:05:00"
 
@@ -83,7 +85,7 @@ def test_every_export_of_an_event_log_gives_the_same_rows(estate):
 
     assert (reading.message, reading.rejected) == (None, 0)
     assert [rows.count(row) for row in set(rows)] == [len(exports)] * len(EVENTS)
-    assert 'SparkException: No "C:\\new",\nat line 2\\' in stored(estate, "error_message", "raw_pipeline_events")
+    assert FLOW in stored(estate, "flow_name", "raw_pipeline_events")
 
 
 def test_json_inside_json_does_not_make_doubled_quotes_look_like_spark_s(estate):

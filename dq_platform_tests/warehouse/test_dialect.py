@@ -9,6 +9,7 @@ from dq_platform.warehouse.dialect import to_duckdb
 from dq_platform.warehouse.parsing import parse_query
 
 ANSWERS = {
+    "(SELECT count_if(x > 0) FROM (SELECT CAST(NULL AS INT) AS x))": 0,
     "from_json('{\"a\": {\"b\":1}}', 'a STRING').a": '{"b":1}',
     "from_json('{\"a', 'a STRING').a": None,
     "get_json_object('{\"a', '$')": None,

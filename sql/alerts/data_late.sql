@@ -143,7 +143,7 @@ turns AS (
 
 -- A load is missed if it ran and did not succeed in time, or if it stayed away after meeting the last six in a row.
 misses AS (
-  SELECT *, NOT is_met AND (has_run OR count(CASE WHEN is_met THEN 1 END) OVER (
+  SELECT *, NOT is_met AND (has_run OR count_if(is_met) OVER (
     PARTITION BY deadline, load_id ORDER BY moment ROWS BETWEEN 6 PRECEDING AND 1 PRECEDING
   ) = 6) AS is_missed
   FROM turns

@@ -10,7 +10,7 @@
 --   test_type STRING: Expectation, or Update for a failed update's own row.
 --   table_name: The tested dataset.
 --   rows_dropped: The rows that the flow dropped, on one row of each flow run and NULL on the others, so that sums are right.
---   message STRING: The error that stopped the flow or update, without credentials and row contents.
+--   message STRING: The error that stopped the flow or update, with only its codes, prose and names of objects.
 WITH drop_carriers AS (
   SELECT run_id, flow_name, window_start, dataset_name, expectation_name
   FROM dq_expectation_result

@@ -189,7 +189,8 @@ SELECT
     CASE WHEN requested_run_id IS NULL THEN run_page ELSE request.url END, '(?://adb-|[?&]o=)(\\d+)', 1
   ), '') AS child_workspace_id,
   nullif(coalesce(d.failureType, a.FailureType), '') AS failure_type,
-  nullif(coalesce(failure.errorCode, a.ErrorCode), '') AS error_code,
+  -- A Fail activity's code is free text.
+  nullif(regexp_extract(coalesce(failure.errorCode, a.ErrorCode), '^(-?\\d{1,6}|[A-Za-z][A-Za-z_.-]*\\d?[A-Za-z_.-]*)$', 0), '') AS error_code,
   clean_error(error_text, :only_error_codes) AS error_message,
   try_cast(copied.filesSkipped AS BIGINT) AS files_skipped,
   CASE WHEN lower(d.recoveryStatus) = 'skip' THEN true END AS is_replayed,

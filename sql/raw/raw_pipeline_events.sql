@@ -142,7 +142,7 @@ SELECT
   violation IS NOT NULL AS is_violation,
   nullif(replace(regexp_extract(violation, 'Flow \'?(.+?)\'? failed to meet', 1), '`', ''), '') AS violation_flow,
   nullif(regexp_extract(
-    violation, '(?m)Violated expectations?: *\'?(.*?)\'?\\.?[ \\r]*(?:Input data:|Output record:|$)', 1
+    violation, '(?m)Violated expectations?: *\'?(.*?)(?:\'\\. |\'?\\.?[ \\r]*(?:Input data:|Output record:|$))', 1
   ), '') AS violated_expectations,
   clean_error(coalesce(violation, try_element_at(error_texts, 1)), :only_error_codes) AS error_message
 FROM derived

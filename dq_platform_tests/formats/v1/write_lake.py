@@ -46,17 +46,17 @@ def without_owner(member):
     return member.replace(uid=0, gid=0, uname="", gname="", deep=False)
 
 
-def main():
+def main(target=HERE):
     with tempfile.TemporaryDirectory() as folder:
         fill(estate := Estate(Path(folder)))
         with estate.warehouse() as warehouse:
             kept = [table.name for table in warehouse.catalog.values() if not table.is_derived]
             rows = {name: warehouse.rows(f"SELECT * FROM {name}") for name in kept}
-        (HERE / "rows.json").write_bytes(msgspec.json.format(msgspec.json.encode(rows), indent=0) + b"\n")
+        (target / "rows.json").write_bytes(msgspec.json.format(msgspec.json.encode(rows), indent=0) + b"\n")
         # Delta's log names each table's folder, for no reader. This machine's paths stay out of the archive.
         for log in estate.folder.glob("lake/*/_delta_log/*.json"):
             log.write_text(log.read_text().replace(folder, "/project"))
-        with tarfile.open(HERE / "project.tar.xz", "w:xz") as archive:
+        with tarfile.open(target / "project.tar.xz", "w:xz") as archive:
             archive.add(folder, ".", filter=without_owner)
 
 
