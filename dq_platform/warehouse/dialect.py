@@ -118,7 +118,11 @@ def _from_utc(node: exp.AtTimeZone) -> exp.Expr:
 
 
 def _to_utc(node: exp.FromTimeZone) -> exp.Expr:
-    return _call("timezone", node.args["zone"], exp.Cast(this=node.this, to=exp.DataType.build("timestamp")))
+    """Of an hour that the clocks repeat, Spark takes the first and DuckDB the second."""
+    zone, clock = node.args["zone"], exp.Cast(this=node.this, to=exp.DataType.build("timestamp"))
+    moment = _call("timezone", zone, clock)
+    earlier = exp.paren(moment - _call("to_hours", exp.convert(1)))
+    return exp.case().when(_call("timezone", zone.copy(), earlier).eq(clock), earlier).else_(moment)
 
 
 _REWRITES: dict[type[exp.Expr], Callable[[Any], exp.Expr]] = {

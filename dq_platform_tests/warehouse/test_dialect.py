@@ -9,6 +9,9 @@ from dq_platform.warehouse.dialect import to_duckdb
 from dq_platform.warehouse.parsing import parse_query
 
 ANSWERS = {
+    "hour(to_utc_timestamp(TIMESTAMP '2026-10-25 02:30:00', 'Europe/Berlin'))": 0,
+    "hour(to_utc_timestamp(TIMESTAMP '2026-10-25 03:30:00', 'Europe/Berlin'))": 2,
+    "hour(to_utc_timestamp(TIMESTAMP '2026-03-29 02:30:00', 'Europe/Berlin'))": 1,
     "(SELECT count_if(x > 0) FROM (SELECT CAST(NULL AS INT) AS x))": 0,
     "from_json('{\"a\": {\"b\":1}}', 'a STRING').a": '{"b":1}',
     "from_json('{\"a', 'a STRING').a": None,

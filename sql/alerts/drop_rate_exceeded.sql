@@ -49,7 +49,9 @@ rated AS (
 ),
 
 judged AS (
-  SELECT *, is_back_under(subject_id, ended_at, share > tolerated, share, tolerated) AS is_good FROM rated
+  SELECT *, is_back_under(subject_id, ended_at, share > tolerated, share, tolerated) AS is_good
+  FROM rated
+  WHERE subject_id IN (SELECT subject_id FROM rated WHERE share > tolerated)
 ),
 
 proved AS (

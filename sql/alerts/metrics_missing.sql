@@ -7,7 +7,7 @@
 WITH runs AS (
   SELECT *, first_proof(subject_id, unmeasured_expectations IS NULL, is_future, executed_at, executed_at, expectation_count) AS proof
   FROM alert_flow_runs
-  WHERE rows_written > 0
+  WHERE rows_written > 0 AND subject_id IN (SELECT subject_id FROM alert_flow_runs WHERE rows_written > 0 AND unmeasured_expectations IS NOT NULL)
 )
 
 SELECT

@@ -57,7 +57,9 @@ judged AS (
 ),
 
 cleared AS (
-  SELECT *, NOT holds AND (is_over OR is_back_under(subject_id, executed_at, holds, failure_rate, threshold)) AS is_good FROM judged
+  SELECT *, NOT holds AND (is_over OR is_back_under(subject_id, executed_at, holds, failure_rate, threshold)) AS is_good
+  FROM judged
+  WHERE subject_id IN (SELECT subject_id FROM judged WHERE holds)
 ),
 
 proved AS (

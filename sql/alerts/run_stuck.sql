@@ -17,13 +17,7 @@ WITH loads AS (
 runs AS (
   SELECT
     run.*,
-    max_by(rhythm.usual_seconds, rhythm.started_at) OVER (PARTITION BY run.subject_id ORDER BY run.started_at, run.run_key) AS usual_seconds,
-    -- A run whose last record was lost never ends, so any run that started after it counts.
-    first_proving_run(
-      run.subject_id, run.status = 'Succeeded', run.is_future,
-      run.started_at, CASE WHEN run.status = 'Succeeded' THEN run.ended_at ELSE run.started_at END, 0,
-      coalesce(run.rerun_group_id, run.root_run_id), is_rerun(run.source, run.root_run_id, run.rerun_group_id), is_slice(run.trigger_type)
-    ) AS proof
+    max_by(rhythm.usual_seconds, rhythm.started_at) OVER (PARTITION BY run.subject_id ORDER BY run.started_at, run.run_key) AS usual_seconds
   FROM loads AS run
   LEFT JOIN load_rhythms AS rhythm ON rhythm.run_key = run.run_key
 ),
@@ -33,6 +27,21 @@ limits AS (
     usual_seconds * tuned(:stuck_factor, :stuck_factor_overrides, 'run_stuck', NULL, use_case, pipeline_name), usual_seconds + 3600
   ) END) AS stuck_at
   FROM runs
+),
+
+-- A repaired run spans the wait for its repair, so only its first try counts.
+judged AS (
+  SELECT *, coalesce(first_failed_at > stuck_at, status = 'Running' OR ended_at > stuck_at) AS is_stuck FROM limits
+),
+
+-- A run whose last record was lost never ends, so any run that started after it counts.
+proved AS (
+  SELECT *, first_proving_run(
+    subject_id, status = 'Succeeded', is_future, started_at, CASE WHEN status = 'Succeeded' THEN ended_at ELSE started_at END, 0,
+    coalesce(rerun_group_id, root_run_id), is_rerun(source, root_run_id, rerun_group_id), is_slice(trigger_type)
+  ) AS proof
+  FROM judged
+  WHERE subject_id IN (SELECT subject_id FROM judged WHERE is_stuck)
 )
 
 SELECT
@@ -52,6 +61,5 @@ SELECT
   subject_table AS table_name,
   root_run_id AS run_id,
   run_key
-FROM limits
--- A repaired run spans the wait for its repair, so only its first try counts.
-WHERE coalesce(first_failed_at > stuck_at, status = 'Running' OR ended_at > stuck_at)
+FROM proved
+WHERE is_stuck

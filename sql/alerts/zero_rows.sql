@@ -7,6 +7,7 @@
 WITH runs AS (
   SELECT *, row_number() OVER in_order AS number, lag(rows_written) OVER in_order AS rows_before
   FROM alert_flow_runs
+  WHERE subject_id IN (SELECT subject_id FROM alert_flow_runs WHERE rows_written = 0)
   WINDOW in_order AS (PARTITION BY subject_id ORDER BY executed_at, run_id)
 ),
 
