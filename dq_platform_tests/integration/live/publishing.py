@@ -15,7 +15,8 @@ _SKU = "sku_name STRING, cloud STRING, usage_unit STRING"
 _PRICE = "`default` DECIMAL(38, 18)"
 SCHEMAS = {
     "jobs": f"{_IDS}, job_id STRING, description STRING, {_VERSION}",
-    "pipelines": f"{_IDS}, pipeline_id STRING, configuration MAP<STRING, STRING>, {_VERSION}",
+    "pipelines": f"""{_IDS}, pipeline_id STRING, configuration MAP<STRING, STRING>, {_VERSION},
+        settings STRUCT<continuous BOOLEAN, development BOOLEAN>""",
     "job_run_timeline": f"""{_IDS}, job_id STRING, run_id STRING, {_SLICE}, termination_code STRING,
         trigger_type STRING, run_type STRING, run_name STRING, job_parameters MAP<STRING, STRING>,
         source_task_run_id STRING, root_task_run_id STRING""",

@@ -84,7 +84,7 @@ def test_newer_columns_may_be_absent_and_times_keep_their_microseconds(estate, w
 
 
 def test_a_pipelines_settings_say_whether_it_is_continuous(estate, workspace, connect):
-    schema = f"{SCHEMAS['pipelines']}, settings STRUCT<continuous BOOLEAN, development BOOLEAN>"
+    schema = SCHEMAS["pipelines"]
     rows = [pipeline("stream") | {"settings": {"continuous": True}}, pipeline("unknown")]
     workspace.add_rows("system.lakeflow.pipelines", rows, schema)
     connect("system_tables")
