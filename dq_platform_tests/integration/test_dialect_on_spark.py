@@ -40,6 +40,7 @@ def warehouse(spark, tmp_path_factory):
     estate.append("adf/PT1H.json", '{"broken\n')
     # What the demo has no story for: an empty run, untested rows, an escalation and a downstream fix.
     estate.add(series(0, 0, 0, 0, 0), measured(6, 0, tested=0), Update("u7").define({"a": "DROP"}).batch().complete())
+    estate.add(system.job_run("stream", trigger_type="CONTINUOUS"), system.update("streamed", task="stream"))
     # Anomalies need more history than these two weeks.
     for day, size in enumerate([*range(100, 130), 900]):
         span = {"start": (day - 31) * DAY, "end": (day - 31) * DAY + size}

@@ -2,6 +2,9 @@
 CREATE FUNCTION is_muted(
   mutes STRING, kind STRING, rule_id STRING, data_product STRING, names ARRAY<STRING>, environment STRING, activity STRING
 ) RETURNS BOOLEAN
-RETURN size(filter(
-  names, name -> mapped(mutes, kind, rule_id, data_product, concat_ws('\t', name, coalesce(environment, ''), coalesce(activity, ''))) IS NOT NULL
-)) > 0
+RETURN CASE WHEN mutes = '[]' THEN false ELSE size(filter(
+  from_json(mutes, 'ARRAY<STRUCT<pattern STRING>>'),
+  mute -> size(filter(names, name -> lower(concat_ws(
+    '\t', kind, coalesce(rule_id, ''), coalesce(data_product, ''), name, coalesce(environment, ''), coalesce(activity, '')
+  )) LIKE mute.pattern ESCAPE '!')) > 0
+)) > 0 END
