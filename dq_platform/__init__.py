@@ -1,12 +1,23 @@
 """What ran in Azure Data Factory and Databricks, what it loaded, whether the data was good, and who must act."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     import pandas as pd
 
-__all__ = ["query"]
+    from dq_platform.defs import build_definitions, build_estate_definitions
+
+__all__ = ["build_definitions", "build_estate_definitions", "query"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imports Dagster only for those who use it."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from dq_platform import defs
+
+    return getattr(defs, name)
 
 
 def query(sql: str, config: str | Path | None = None) -> "pd.DataFrame":

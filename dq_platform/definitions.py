@@ -7,4 +7,5 @@ from dq_platform.defs import build_definitions, settings_or_demo
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return build_definitions(settings_or_demo())
+    # The executor is for what is materialized by hand. Each job names its own.
+    return dg.Definitions.merge(build_definitions(settings_or_demo()), dg.Definitions(executor=dg.in_process_executor))

@@ -2,11 +2,9 @@
 
 import dagster as dg
 
-from dq_platform.defs import settings_or_demo
-from dq_platform.defs.estate import estate_definitions
-from dq_platform.settings import load_settings
+from dq_platform.defs import build_estate_definitions, settings_or_demo
 
 
 @dg.definitions
 def defs() -> dg.Definitions:
-    return estate_definitions(load_settings(settings_or_demo()))
+    return build_estate_definitions(settings_or_demo())

@@ -57,7 +57,8 @@ def init(folder: Path) -> None:
 @click.option(
     "--rebuild", is_flag=True, help="Recompute the derived tables from all raw rows. It also replaces damaged ones."
 )
-def run(config: Path | None, rebuild: bool) -> None:
+@click.option("--select", metavar="SELECTION", help="Only these assets, in Dagster's syntax, such as '+key:etl_audit'.")
+def run(config: Path | None, rebuild: bool, select: str | None) -> None:
     """Load what is new and update every table.
 
     Exits with 0 if the tables are up to date, whatever they say about your data; with 3 if a source or the
@@ -65,7 +66,7 @@ def run(config: Path | None, rebuild: bool) -> None:
     """
     from dq_platform.cli.run import run_main_job
 
-    raise SystemExit(run_main_job(config, rebuild=rebuild))
+    raise SystemExit(run_main_job(config, rebuild=rebuild, select=select))
 
 
 @main.command()

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
+from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import UserError
 from dq_platform.settings.places import StorageAccount, secret
 
@@ -34,6 +35,20 @@ def blob_endpoint(account: StorageAccount) -> str:
 def blob_service(account: StorageAccount) -> "BlobServiceClient":
     """Sends no request. Use it inside `storage_errors`."""
     from azure.storage.blob import BlobServiceClient, LinearRetry
+
+    supplied = supplied_for(account)
+    # The resource has no timeouts, and reaches Entra ID only by the default chain, so its client is made again.
+    with (supplied or _resource(account)).get_client() as plain:
+        return BlobServiceClient(
+            plain.url,
+            plain.credential if supplied else _entra_identity(account) or plain.credential,
+            retry_policy=LinearRetry(RETRY_PAUSE_SECONDS, RETRIES, random_jitter_range=RETRY_PAUSE_SECONDS),
+            connection_timeout=TIMEOUT_SECONDS,
+            read_timeout=TIMEOUT_SECONDS,
+        )
+
+
+def _resource(account: StorageAccount) -> Any:
     from dagster_azure import blob
 
     credential: Any = blob.AzureBlobStorageAnonymousCredential()
@@ -41,15 +56,7 @@ def blob_service(account: StorageAccount) -> "BlobServiceClient":
         credential = blob.AzureBlobStorageKeyCredential(key=secret(account.key_env))
     elif account.sas_env:
         credential = blob.AzureBlobStorageSASTokenCredential(token=secret(account.sas_env))
-    # The resource has no timeouts, and reaches Entra ID only by the default chain, so its client is made again.
-    with blob.AzureBlobStorageResource(account_url=blob_endpoint(account), credential=credential).get_client() as plain:
-        return BlobServiceClient(
-            plain.url,
-            _entra_identity(account) or plain.credential,
-            retry_policy=LinearRetry(RETRY_PAUSE_SECONDS, RETRIES, random_jitter_range=RETRY_PAUSE_SECONDS),
-            connection_timeout=TIMEOUT_SECONDS,
-            read_timeout=TIMEOUT_SECONDS,
-        )
+    return blob.AzureBlobStorageResource(account_url=blob_endpoint(account), credential=credential)
 
 
 def _entra_identity(account: StorageAccount) -> "TokenCredential | None":

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
+from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import Workspace, secret
 
@@ -26,12 +27,20 @@ class WorkspaceError(WarehouseError):
         self.code = code
 
 
-@cache
 def workspace_client(workspace: Workspace) -> "WorkspaceClient":
+    return _client(workspace, supplied_for(workspace))
+
+
+@cache
+def _client(workspace: Workspace, resource: Any) -> "WorkspaceClient":
     from databricks.sdk import WorkspaceClient
 
     with workspace_errors(workspace):
-        if workspace.profile:
+        if resource:
+            if resource.oauth_credentials:
+                _require_an_answer(workspace.host)
+            client = resource.get_client().workspace_client
+        elif workspace.profile:
             client = WorkspaceClient(host=workspace.host, profile=workspace.profile)
         else:
             from dagster_databricks import DatabricksClientResource

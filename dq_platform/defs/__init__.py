@@ -1,24 +1,33 @@
 """All that knows Dagster."""
 
 import os
+import re
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import dagster as dg
 
 from dq_platform.defs.alerting import deliver_alerts, kind_sensor
 from dq_platform.defs.bi import bi_assets
-from dq_platform.defs.cockpit import cockpit
-from dq_platform.defs.custom_sql import all_custom_files
+from dq_platform.defs.cockpit import cockpit_asset
+from dq_platform.defs.custom_sql import custom_files_asset
 from dq_platform.defs.derived import derived_assets
+from dq_platform.defs.estate import estate_definitions
 from dq_platform.defs.incidents import INCIDENT_JOBS
 from dq_platform.defs.jobs import jobs_and_schedules
 from dq_platform.defs.own_health import own_failure_sensor
 from dq_platform.defs.resources import Lake
-from dq_platform.defs.rules import registry_matches_pipelines
-from dq_platform.defs.snapshot import estate_snapshot, reload_sensor
-from dq_platform.defs.sources import simulated_estate, source_assets
+from dq_platform.defs.rules import registry_check
+from dq_platform.defs.snapshot import reload_sensor, snapshot_asset
+from dq_platform.defs.sources import simulation_asset, source_assets
+from dq_platform.errors import SettingsError
 from dq_platform.settings import CONFIG_VARIABLE, find_settings, load_settings
 from dq_platform.warehouse.catalog import load_catalog
+
+if TYPE_CHECKING:
+    from dagster_azure.blob import AzureBlobStorageResource
+    from dagster_databricks import DatabricksClientResource
 
 
 def settings_or_demo() -> Path:
@@ -29,31 +38,59 @@ def settings_or_demo() -> Path:
     return create_demo(Path("demo").absolute())
 
 
-def build_definitions(settings_path: Path) -> dg.Definitions:
-    settings = load_settings(settings_path)
+def build_definitions(
+    settings_path: str | Path,
+    key_prefix: str | Sequence[str] | None = None,
+    *,
+    databricks: "DatabricksClientResource | None" = None,
+    blob_storage: "AzureBlobStorageResource | None" = None,
+) -> dg.Definitions:
+    """dq_platform's assets, checks, jobs, schedules and sensors, to merge with a project's own.
+
+    Each resource signs in to the workspace or the storage account that the settings name at its address.
+    """
+    lake = _lake(settings_path, key_prefix, databricks=databricks, blob_storage=blob_storage)
+    settings = load_settings(Path(settings_path))
     catalog = load_catalog(settings)
     assets = [
-        *[simulated_estate] * settings.simulated,
-        *source_assets(settings, catalog),
-        derived_assets(settings, catalog),
-        *[all_custom_files] * bool(settings.custom_sql),
-        *[cockpit] * settings.cockpit.enabled,
-        *bi_assets(settings, catalog),
-        estate_snapshot,
+        *[simulation_asset(lake)] * settings.simulated,
+        *source_assets(settings, catalog, lake),
+        derived_assets(settings, catalog, lake),
+        *[custom_files_asset(lake)] * bool(settings.custom_sql),
+        *[cockpit_asset(lake)] * settings.cockpit.enabled,
+        *bi_assets(settings, catalog, lake),
+        snapshot_asset(lake),
     ]
-    checks = [registry_matches_pipelines] * bool(settings.registry)
-    jobs, schedules = jobs_and_schedules(settings, [*assets, *checks])
+    checks = [registry_check(lake)] * bool(settings.registry)
+    jobs, schedules = jobs_and_schedules(settings, lake, [*assets, *checks])
     return dg.Definitions(
         assets=assets,
         asset_checks=checks,
         jobs=[*jobs, deliver_alerts, *INCIDENT_JOBS],
         sensors=[
-            *(kind_sensor(kind, settings) for kind in catalog.kinds),
-            reload_sensor(settings),
-            own_failure_sensor([job.name for job in (*jobs, deliver_alerts)], settings),
+            *(kind_sensor(kind, settings, lake) for kind in catalog.kinds),
+            reload_sensor(settings, lake),
+            own_failure_sensor([job.name for job in (*jobs, deliver_alerts)], settings, lake),
         ],
         schedules=schedules,
-        resources={"lake": Lake(settings_path=str(settings_path))},
-        # A process for each step would spend longer importing than working.
-        executor=dg.in_process_executor,
+        resources={"dq_lake": lake},
     )
+
+
+def build_estate_definitions(
+    settings_path: str | Path,
+    key_prefix: str | Sequence[str] | None = None,
+    *,
+    databricks: "DatabricksClientResource | None" = None,
+    blob_storage: "AzureBlobStorageResource | None" = None,
+) -> dg.Definitions:
+    """The monitored estate, for a code location named `estate`. Give it the arguments of `build_definitions`."""
+    return estate_definitions(_lake(settings_path, key_prefix, databricks=databricks, blob_storage=blob_storage))
+
+
+def _lake(settings_path: str | Path, key_prefix: str | Sequence[str] | None, **resources: object) -> Lake:
+    parts = key_prefix.split("/") if isinstance(key_prefix, str) else list(key_prefix or ())
+    if not all(re.fullmatch(r"\w+", part, re.ASCII) for part in parts):
+        raise SettingsError(f"Each part of key_prefix must be letters, digits and underscores, unlike {key_prefix!r}.")
+    given = {name: resource for name, resource in resources.items() if resource is not None}
+    return Lake(settings_path=str(Path(settings_path).absolute()), key_prefix=parts, **given)

@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from dq_platform.defs.resources import Lake
+
 if TYPE_CHECKING:
     from dq_platform.warehouse.warehouse import Warehouse
 
-INCIDENTS = dg.AssetKey("dq_incidents")
-LEDGER = dg.AssetKey("dq_notifications")
+INCIDENTS = "dq_incidents"
+LEDGER = "dq_notifications"
 
 
 def agenda_metadata(warehouse: "Warehouse") -> dict[str, Any]:
@@ -19,20 +21,20 @@ def agenda_metadata(warehouse: "Warehouse") -> dict[str, Any]:
     return {"next_due": dg.MetadataValue.json(agenda(warehouse))}
 
 
-def read_agenda(instance: dg.DagsterInstance) -> dict[str, float] | None:
+def read_agenda(instance: dg.DagsterInstance, lake: Lake) -> dict[str, float] | None:
     """When each kind's next message is due; None before the first run."""
-    event = instance.get_latest_materialization_event(LEDGER)
+    event = instance.get_latest_materialization_event(lake.key(LEDGER))
     if not (event and event.asset_materialization and (entry := event.asset_materialization.metadata.get("next_due"))):
         return None
     return entry.value if isinstance(entry.value, dict) else None
 
 
-def mark_due(kind: str) -> dg.AssetObservation:
-    return dg.AssetObservation(INCIDENTS, description=f"Incidents of {kind} are due.", metadata={"due": kind})
+def mark_due(kind: str, lake: Lake) -> dg.AssetObservation:
+    return dg.AssetObservation(lake.key(INCIDENTS), description=f"Incidents of {kind} are due.", metadata={"due": kind})
 
 
-def marked_kinds(instance: dg.DagsterInstance, within_seconds: float) -> set[str]:
+def marked_kinds(instance: dg.DagsterInstance, lake: Lake, within_seconds: float) -> set[str]:
     """A running sensor renews its mark on each tick, so one that was switched off has none that is recent."""
-    recent = dg.AssetRecordsFilter(INCIDENTS, after_timestamp=time.time() - within_seconds)
+    recent = dg.AssetRecordsFilter(lake.key(INCIDENTS), after_timestamp=time.time() - within_seconds)
     observations = (record.asset_observation for record in instance.fetch_observations(recent, limit=500).records)
     return {str(seen.metadata["due"].value) for seen in observations if seen and "due" in seen.metadata}

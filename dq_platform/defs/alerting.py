@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from dq_platform.defs.agenda import LEDGER, agenda_metadata, mark_due, marked_kinds, read_agenda
-from dq_platform.defs.resources import OWN_RUNS, Lake
+from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 from dq_platform.settings import Settings
 from dq_platform.warehouse.table import Table
 
@@ -18,29 +18,29 @@ PATIENCE = timedelta(minutes=5)
 
 
 @dg.op
-def send_due_messages(context: dg.OpExecutionContext, lake: Lake) -> None:
+def send_due_messages(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     from dq_platform.alerts.delivery import deliver
 
     kinds = None
     if LAUNCHED_BY_SENSOR in context.run.tags:
-        kinds = _gather_marks(context.instance, lake.settings().alerts.check_seconds + DAEMON_SLACK_SECONDS)
-    with lake.writing(context.log) as (warehouse, builder):
+        kinds = _gather_marks(context.instance, dq_lake, dq_lake.settings().alerts.check_seconds + DAEMON_SLACK_SECONDS)
+    with dq_lake.writing(context.log) as (warehouse, builder):
         outcomes = deliver(warehouse, context.log.warning, kinds=kinds)
         for outcome in outcomes:
             report = context.log.error if outcome.status == "Failed" else context.log.info
             report(f"{outcome.status} on {outcome.route}: {outcome.title}. {outcome.last_error or ''}")
-        summary = builder.summarize(warehouse.table(LEDGER.path[0]))
+        summary = builder.summarize(warehouse.table(LEDGER))
         failed = sum(outcome.status == "Failed" for outcome in outcomes)
         counts = {"dagster/row_count": summary.rows, "rows_added": summary.rows_added, "failed_sends": failed}
-        context.log_event(dg.AssetMaterialization(LEDGER, metadata=counts | agenda_metadata(warehouse)))
+        context.log_event(dg.AssetMaterialization(dq_lake.key(LEDGER), metadata=counts | agenda_metadata(warehouse)))
 
 
-def _gather_marks(instance: dg.DagsterInstance, tick_seconds: float) -> set[str]:
+def _gather_marks(instance: dg.DagsterInstance, lake: Lake, tick_seconds: float) -> set[str]:
     """Gives the other due kinds' sensors one tick to speak up, so that one update makes one message."""
     started = time.monotonic()
-    due = {kind for kind, at in (read_agenda(instance) or {}).items() if at <= time.time()}
+    due = {kind for kind, at in (read_agenda(instance, lake) or {}).items() if at <= time.time()}
     marked: set[str] = set()
-    while not due <= (marked := marked | marked_kinds(instance, 2 * tick_seconds)):
+    while not due <= (marked := marked | marked_kinds(instance, lake, 2 * tick_seconds)):
         if time.monotonic() - started > tick_seconds:
             break
         time.sleep(0.5)
@@ -48,13 +48,13 @@ def _gather_marks(instance: dg.DagsterInstance, tick_seconds: float) -> set[str]
 
 
 @dg.job(
-    description="Sends all that is due, grouped by run and route. Launched by hand, it sends every kind.", tags=OWN_RUNS
+    description="Sends all that is due, grouped by run and route. Launched by hand, it sends every kind.", **OWN_JOB
 )
 def deliver_alerts() -> None:
     send_due_messages()
 
 
-def kind_sensor(kind: Table, settings: Settings) -> dg.SensorDefinition:
+def kind_sensor(kind: Table, settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{kind.name}_sensor",
         description=kind.description,
@@ -63,14 +63,14 @@ def kind_sensor(kind: Table, settings: Settings) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        if (agenda := read_agenda(context.instance)) is None:
+        if (agenda := read_agenda(context.instance, lake)) is None:
             return dg.SkipReason("No run has looked for findings yet.")
         if kind.name not in agenda:
             return dg.SkipReason("No message of this kind is owed.")
         if agenda[kind.name] > time.time():
             due_at = datetime.fromtimestamp(agenda[kind.name], settings.zone)
             return dg.SkipReason(f"Nothing is due before {due_at:%Y-%m-%d %H:%M:%S %Z}.")
-        marks = [mark_due(kind.name)]
+        marks = [mark_due(kind.name, lake)]
         if reason := _reason_to_wait(context.instance):
             return dg.SensorResult(asset_events=marks, skip_reason=reason)
         return dg.SensorResult([dg.RunRequest(tags={LAUNCHED_BY_SENSOR: "true"})], asset_events=marks)

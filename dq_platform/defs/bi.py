@@ -9,20 +9,21 @@ from dq_platform.settings import Settings
 from dq_platform.warehouse.catalog import Catalog
 
 
-def bi_assets(settings: Settings, catalog: Catalog) -> list[dg.AssetsDefinition]:
+def bi_assets(settings: Settings, catalog: Catalog, lake: Lake) -> list[dg.AssetsDefinition]:
     if not settings.bi.data:
         return []
 
     @dg.asset(
-        deps=[table.name for table in Star(catalog).exported],
-        group_name=GROUP,
+        key=lake.key("bi_data"),
+        deps=[lake.key(table.name) for table in Star(catalog).exported],
+        group_name=lake.group(GROUP),
         kinds={settings.bi.format},
         description="The star schema as files for Power BI and Qlik. Only tables that have changed are rewritten.",
     )
-    def bi_data(context: dg.AssetExecutionContext, lake: Lake) -> dg.MaterializeResult[None]:
+    def bi_data(context: dg.AssetExecutionContext, dq_lake: Lake) -> dg.MaterializeResult[None]:
         from dq_platform.bi.data import export_data
 
-        with lake.writing(context.log) as (warehouse, _):
+        with dq_lake.writing(context.log) as (warehouse, _):
             now = warehouse.settings.bi
             if not now.data:
                 return dg.MaterializeResult(metadata={"files_written": 0})

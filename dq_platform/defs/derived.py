@@ -16,7 +16,7 @@ from dq_platform.defs.custom_sql import custom_errors, is_judged_later
 from dq_platform.defs.incidents import follow_incidents
 from dq_platform.defs.own_health import ping_heartbeat
 from dq_platform.defs.resources import Lake, progress
-from dq_platform.defs.specs import asset_spec, materialization
+from dq_platform.defs.specs import PreviewConfig, asset_spec, materialization
 from dq_platform.errors import WarehouseError
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
@@ -33,38 +33,38 @@ STEP = "derive_tables"
 Result = dg.MaterializeResult[None] | dg.AssetCheckResult
 
 
-class DeriveConfig(dg.Config):
+class DeriveConfig(PreviewConfig):
     rebuild: bool = Field(default=False, description="Recompute the selected tables from all stored rows.")
 
 
-def derived_assets(settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
+def derived_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsDefinition:
     loaded = {name for names in TABLES_BY_SOURCE.values() for name in names}
     tables = [table for table in catalog.in_order() if table.name not in loaded]
 
     @dg.multi_asset(
         name=STEP,
-        specs=[asset_spec(table, settings, group=table.group, deps=table.inputs) for table in tables],
+        specs=[asset_spec(table, settings, lake, group=table.group, deps=table.inputs) for table in tables],
         check_specs=[
-            dg.AssetCheckSpec(check.name, asset=check.checked_table, description=check.description)
+            dg.AssetCheckSpec(check.name, asset=lake.key(check.checked_table), description=check.description)
             for check in catalog.checks
         ],
         can_subset=True,
     )
     def derive(
-        context: dg.AssetExecutionContext, config: DeriveConfig, lake: Lake
+        context: dg.AssetExecutionContext, config: DeriveConfig, dq_lake: Lake
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
-        selected = [table for table in tables if dg.AssetKey(table.name) in context.selected_asset_keys]
-        wanted = {(key.asset_key.path[0], key.name) for key in context.selected_asset_check_keys}
+        selected = [table for table in tables if lake.key(table.name) in context.selected_asset_keys]
+        wanted = {(key.asset_key.path[-1], key.name) for key in context.selected_asset_check_keys}
         checks = [check for check in catalog.checks if (check.checked_table, check.name) in wanted]
         errors: dict[Table, str] = {}
-        yield from lake.closed_at_end(_results([*selected, *checks], lake, config, context.log, errors))
+        yield from dq_lake.closed_at_end(_results([*selected, *checks], dq_lake, config, context.log, errors))
         message = " ".join(sorted(errors.values()))
-        if settings.custom_sql and is_judged_later(context) and all(file.group == CUSTOM for file in errors):
-            context.log_event(custom_errors(message))
+        if settings.custom_sql and is_judged_later(context, lake) and all(file.group == CUSTOM for file in errors):
+            context.log_event(custom_errors(message, lake))
         elif errors:
             raise dg.Failure(message)
-        if LEDGER in context.selected_asset_keys:
-            ping_heartbeat(lake.settings(), context.log)
+        if lake.key(LEDGER) in context.selected_asset_keys:
+            ping_heartbeat(dq_lake.settings(), context.log)
 
     return derive
 
@@ -73,7 +73,7 @@ def _results(
     files: list[Table], lake: Lake, config: DeriveConfig, log: dg.DagsterLogManager, errors: dict[Table, str]
 ) -> Generator[Result, None, None]:
     with lake.writing(log) as (warehouse, builder):
-        step = _Step(warehouse, builder, config, log, errors)
+        step = _Step(lake, warehouse, builder, config, log, errors)
         with closing(builder.each(files, step.work_on)) as results:
             yield from (result for result in results if result is not None)
 
@@ -82,6 +82,7 @@ def _results(
 class _Step:
     """A table or check that cannot run goes into `errors`, and holds back only what reads it."""
 
+    lake: Lake
     warehouse: "Warehouse"
     builder: "Builder"
     config: DeriveConfig
@@ -92,7 +93,7 @@ class _Step:
     def work_on(self, file: Table) -> Result | None:
         try:
             if not self.unbuilt.intersection(file.inputs):
-                return _check_result(self.builder, file) if file.checked_table else self._materialize(file)
+                return _check_result(self.lake, self.builder, file) if file.checked_table else self._materialize(file)
         except WarehouseError as error:
             self.errors[file] = f"{file.name} could not be {'run' if file.checked_table else 'built'}: {error}"
         # A kind's earlier findings stand, and the other kinds must still alert.
@@ -104,7 +105,9 @@ class _Step:
         progress.debug(f"Updating {table.name}")
         started = time.monotonic()
         facts = self._update(table) | {"seconds": round(time.monotonic() - started, 3)}
-        return materialization(table, self.builder.summarize(table), facts)
+        return materialization(
+            self.lake.key(table.name), self.builder.summarize(table, preview=self.config.preview), facts
+        )
 
     def _update(self, table: Table) -> dict[str, Any]:
         """Returns what there is to report besides the table's size."""
@@ -118,10 +121,10 @@ class _Step:
             advance_clock(self.warehouse, datetime.now(UTC))
         if table.name == TRAIL:
             return follow_incidents(self.warehouse, self.log)
-        return agenda_metadata(self.warehouse) if table.name == LEDGER.path[0] else {}
+        return agenda_metadata(self.warehouse) if table.name == LEDGER else {}
 
 
-def _check_result(builder: "Builder", check: Table) -> dg.AssetCheckResult:
+def _check_result(lake: Lake, builder: "Builder", check: Table) -> dg.AssetCheckResult:
     from dq_platform.warehouse.builder import PREVIEW_ROWS
 
     verdict = builder.check(check)
@@ -133,7 +136,7 @@ def _check_result(builder: "Builder", check: Table) -> dg.AssetCheckResult:
             messages = [*messages, f"And {verdict.faults - PREVIEW_ROWS:,} more."]
         metadata["messages"] = dg.MetadataValue.json(messages)
     return dg.AssetCheckResult(
-        asset_key=check.checked_table,
+        asset_key=lake.key(check.checked_table),
         check_name=check.name,
         passed=not verdict.faults,
         severity=dg.AssetCheckSeverity[check.header.get("severity", "error").strip().upper()],

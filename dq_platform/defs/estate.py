@@ -8,6 +8,7 @@ from typing import Any
 
 import dagster as dg
 
+from dq_platform.defs.resources import Lake
 from dq_platform.defs.snapshot import SNAPSHOT, reported_up_to, snapshot_fact
 from dq_platform.lineage import model
 from dq_platform.lineage.model import HEALTH_CHECK, Asset, CheckReport, Feed, HealthReport, Report, RunReport, Shape
@@ -27,10 +28,16 @@ _KINDS = {
 }
 
 
-def estate_definitions(settings: Settings) -> dg.Definitions:
+def estate_definitions(lake: Lake) -> dg.Definitions:
+    settings = lake.settings()
     assets = model.load(settings.lineage.path, Shape).assets
     specs = [_spec(asset, assets, settings) for asset in assets.values()]
-    return dg.Definitions(assets=specs, asset_checks=_checks(assets, settings), sensors=[_report_sensor(settings)])
+    return dg.Definitions(
+        assets=specs,
+        asset_checks=_checks(assets),
+        sensors=[_report_sensor(settings, lake)],
+        resources={"dq_lake": lake},
+    )
 
 
 def _spec(asset: Asset, assets: dict[str, Asset], settings: Settings) -> dg.AssetSpec:
@@ -51,19 +58,19 @@ def _owner(name: str) -> str:
     )
 
 
-def _checks(assets: dict[str, Asset], settings: Settings) -> list[dg.AssetChecksDefinition]:
+def _checks(assets: dict[str, Asset]) -> list[dg.AssetChecksDefinition]:
     specs = [dg.AssetCheckSpec(name, asset=asset.key) for asset in assets.values() for name in asset.checks.values()]
     meaning = "Fails if its latest run failed, and while an incident is open on it."
     specs += [
         dg.AssetCheckSpec(HEALTH_CHECK, asset=a.key, description=meaning) for a in assets.values() if a.has_health
     ]
 
-    def expectations(context: dg.AssetCheckExecutionContext) -> Iterator[dg.AssetCheckResult]:
+    def expectations(context: dg.AssetCheckExecutionContext, dq_lake: Lake) -> Iterator[dg.AssetCheckResult]:
         """Runs and expectations happen elsewhere. Running these checks shows what the lake now says of them."""
         from dq_platform.lineage.snapshot import latest_results
         from dq_platform.warehouse.warehouse import Warehouse
 
-        with Warehouse(settings) as warehouse:
+        with Warehouse(dq_lake.settings()) as warehouse:
             reports = latest_results(warehouse)
         for report in reports:
             verdict = _verdict(assets.get(report.asset_id), report)
@@ -82,7 +89,7 @@ def _checks(assets: dict[str, Asset], settings: Settings) -> list[dg.AssetChecks
     ]
 
 
-def _report_sensor(settings: Settings) -> dg.SensorDefinition:
+def _report_sensor(settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name="estate_runs_sensor",
         description="Reports each new run and expectation result on its asset, once.",
@@ -90,8 +97,8 @@ def _report_sensor(settings: Settings) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        done = reported_up_to(context.instance)
-        if int(snapshot_fact(context.instance, "last_report") or 0) <= done:
+        done = reported_up_to(context.instance, lake)
+        if int(snapshot_fact(context.instance, lake, "last_report") or 0) <= done:
             return dg.SkipReason("Every run has been reported.")
         pending, assets = (
             model.load(settings.lineage.path, Feed).pending,
@@ -99,7 +106,7 @@ def _report_sensor(settings: Settings) -> dg.SensorDefinition:
         )
         batch = dict(islice(((number, report) for number, report in pending.items() if number > done), MOST_PER_TICK))
         events = [event for report in batch.values() if (event := _event(assets.get(report.asset_id), report))]
-        position = dg.AssetObservation(SNAPSHOT, metadata={"reported_up_to": str(max(batch, default=done))})
+        position = dg.AssetObservation(lake.key(SNAPSHOT), metadata={"reported_up_to": str(max(batch, default=done))})
         return dg.SensorResult(
             asset_events=[*events, position], skip_reason=f"Reported {len(events)} runs and results."
         )

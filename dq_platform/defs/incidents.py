@@ -61,14 +61,14 @@ def _job(
     name: str, description: str, form: type[Acknowledgement], act: Callable[[Action, Any], Incident]
 ) -> dg.JobDefinition:
     @dg.op(name=name)
-    def step(context: dg.OpExecutionContext, config: form, lake: Lake) -> None:  # type: ignore[valid-type]
+    def step(context: dg.OpExecutionContext, config: form, dq_lake: Lake) -> None:  # type: ignore[valid-type]
         given: Acknowledgement = config
-        with lake.writing(context.log) as (warehouse, _):
+        with dq_lake.writing(context.log) as (warehouse, _):
             incident = act(Action(warehouse, given.incident_id, given.your_name, given.note), given)
             context.log.info(f"{incident.incident_id} was {incident.event}.")
-            context.log_event(dg.AssetMaterialization(LEDGER, metadata=agenda_metadata(warehouse)))
+            context.log_event(dg.AssetMaterialization(dq_lake.key(LEDGER), metadata=agenda_metadata(warehouse)))
 
-    @dg.job(name=f"{name}_incident", description=description)
+    @dg.job(name=f"{name}_incident", description=description, executor_def=dg.in_process_executor)
     def job() -> None:
         step()
 

@@ -8,7 +8,7 @@ from typing import Any
 import dagster as dg
 
 from dq_platform.defs.derived import STEP, DeriveConfig
-from dq_platform.defs.resources import OWN_RUNS
+from dq_platform.defs.resources import OWN_RUNS, Lake
 from dq_platform.defs.sources import LoadConfig
 from dq_platform.defs.upkeep import upkeep
 from dq_platform.settings import Settings
@@ -19,22 +19,24 @@ _UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.Dags
 
 
 def jobs_and_schedules(
-    settings: Settings, own: Sequence[dg.AssetsDefinition]
+    settings: Settings, lake: Lake, own: Sequence[dg.AssetsDefinition]
 ) -> tuple[list[Any], list[dg.ScheduleDefinition]]:
-    define_job = partial(dg.define_asset_job, tags=OWN_RUNS)
+    define_job = partial(dg.define_asset_job, tags=OWN_RUNS, executor_def=dg.in_process_executor)
     loaded = [name for names in TABLES_BY_SOURCE.values() for name in names]
     refresh_all = define_job(
-        MAIN_JOB, _selection(own), description="Loads every source, billing included, and updates every table."
+        MAIN_JOB, _selection(lake, own), description="Loads every source, billing included, and updates every table."
     )
+    key_checks = [spec.key for definition in own for spec in definition.check_specs if spec.name == "key_is_unique"]
+    loads = {f"load_{source}": LoadConfig(sweep=False, preview=False) for source in TABLES_BY_SOURCE}
     cycle = define_job(
         "cycle",
-        _selection(own, without=BILLING_TABLES),
-        config=dg.RunConfig({f"load_{source}": LoadConfig(sweep=False) for source in TABLES_BY_SOURCE}),
-        description="Loads what is new and updates what that changes. Billing waits for the daily run.",
+        _selection(lake, own, without=BILLING_TABLES) - dg.AssetSelection.checks(*key_checks),
+        config=dg.RunConfig({**loads, STEP: DeriveConfig(preview=False)}),
+        description="Loads what is new and updates what that changes. Billing, previews and key checks are daily.",
     )
     rebuild = define_job(
         "rebuild",
-        _selection(own, without=[*loaded, "simulated_estate"]),
+        _selection(lake, own, without=[*loaded, "simulated_estate"]),
         config=dg.RunConfig({STEP: DeriveConfig(rebuild=True)}),
         description="Recomputes every derived table from the raw ones. It reads no source.",
     )
@@ -47,9 +49,9 @@ def jobs_and_schedules(
     return [refresh_all, cycle, rebuild, upkeep], [_schedule(name, *how, settings) for name, how in crons.items()]
 
 
-def _selection(own: Sequence[dg.AssetsDefinition], without: Sequence[str] = ()) -> dg.AssetSelection:
+def _selection(lake: Lake, own: Sequence[dg.AssetsDefinition], without: Sequence[str] = ()) -> dg.AssetSelection:
     """Names each asset and check, since a user may merge these definitions with others."""
-    left_out = set(map(dg.AssetKey, without))
+    left_out = set(map(lake.key, without))
     keys = [key for definition in own for key in definition.keys if key not in left_out]
     checks = [spec.key for definition in own for spec in definition.check_specs if spec.asset_key not in left_out]
     return dg.AssetSelection.assets(*keys).without_checks() | dg.AssetSelection.checks(*checks)
@@ -66,7 +68,9 @@ def _schedule(name: str, job_name: str, cron: str, settings: Settings) -> dg.Sch
     def schedule(context: dg.ScheduleEvaluationContext) -> dg.RunRequest | dg.SkipReason:
         # Only recent runs count, since one that was killed looks unfinished for ever.
         since = context.scheduled_execution_time - 4 * timedelta(minutes=settings.schedule.cycle_minutes)
-        busy = dg.RunsFilter(job_name=job_name, statuses=_UNFINISHED, created_after=since.astimezone(UTC))
+        busy = dg.RunsFilter(
+            job_name=job_name, tags=OWN_RUNS, statuses=_UNFINISHED, created_after=since.astimezone(UTC)
+        )
         if len(context.instance.get_run_records(busy, limit=2)) == 2:
             return dg.SkipReason(
                 f"One run of {job_name} is under way and another is waiting, which will load the same."

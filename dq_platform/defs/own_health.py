@@ -9,17 +9,17 @@ import dagster as dg
 from dq_platform.alerts import channels
 from dq_platform.alerts.message import Item, Message
 from dq_platform.alerts.routing import matching_routes
-from dq_platform.defs.resources import OWN_RUNS, report
+from dq_platform.defs.resources import OWN_RUNS, Lake, report
 from dq_platform.settings import Settings
 from dq_platform.settings.alerts import LOG_ROUTE
 
 KIND = "platform_failure"
 # Who has been told is kept as an observation, which outlives the sensor's cursor.
-TOLD = dg.AssetKey("source_health")
+TOLD = "source_health"
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
 
 
-def own_failure_sensor(job_names: Sequence[str], settings: Settings) -> dg.SensorDefinition:
+def own_failure_sensor(job_names: Sequence[str], settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{KIND}_sensor",
         description="Says once when one of dq_platform's own jobs starts to fail, and once when it works again.",
@@ -28,7 +28,7 @@ def own_failure_sensor(job_names: Sequence[str], settings: Settings) -> dg.Senso
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult:
         # For each job that is failing: the routes that know, each with the run that it was told of.
-        before = _told(context.instance)
+        before = _told(context.instance, lake)
         told = {job: dict(before.get(job, {})) for job in job_names}
         routes = {route.name: route for route in matching_routes(settings.alerts, kind=KIND, severity="High")}
         for job, knowing in told.items():
@@ -48,7 +48,7 @@ def own_failure_sensor(job_names: Sequence[str], settings: Settings) -> dg.Senso
                     if knowing.pop(name, None) is None:
                         knowing[name] = run.run_id
         failing = {job: knowing for job, knowing in told.items() if knowing}
-        changes = [dg.AssetObservation(TOLD, metadata={"failing_jobs": failing})] if failing != before else []
+        changes = [dg.AssetObservation(lake.key(TOLD), metadata={"failing_jobs": failing})] if failing != before else []
         reason = f"Already reported as failing: {', '.join(failing)}." if failing else "No failure to report."
         return dg.SensorResult(asset_events=changes, skip_reason=reason)
 
@@ -64,8 +64,8 @@ def ping_heartbeat(settings: Settings, log: dg.DagsterLogManager) -> None:
             report(log, f"The heartbeat did not go through: {error}")
 
 
-def _told(instance: dg.DagsterInstance) -> dict[str, dict[str, str]]:
-    for record in instance.fetch_observations(TOLD, limit=1).records:
+def _told(instance: dg.DagsterInstance, lake: Lake) -> dict[str, dict[str, str]]:
+    for record in instance.fetch_observations(lake.key(TOLD), limit=1).records:
         entry = record.asset_observation and record.asset_observation.metadata.get("failing_jobs")
         if entry and isinstance(entry.value, dict):
             return entry.value

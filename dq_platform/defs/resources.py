@@ -4,11 +4,12 @@ import logging
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import dagster as dg
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr
 
+from dq_platform.connections.supplied import supplying
 from dq_platform.errors import UserError, full_disk_explained
 from dq_platform.settings import Settings, load_settings
 
@@ -20,6 +21,8 @@ T = TypeVar("T")
 
 # Tells this project's runs from others in a shared Dagster instance.
 OWN_RUNS = {"project": "dq_platform"}
+# Settings for each of our jobs. A process for each step would spend longer importing than working.
+OWN_JOB: dict[str, Any] = {"tags": OWN_RUNS, "executor_def": dg.in_process_executor}
 # What the command line shows while a run goes on.
 progress = logging.getLogger("dq_platform.progress")
 
@@ -33,7 +36,22 @@ class Lake(dg.ConfigurableResource["Lake"]):
     """The tables of dq_platform. Settings are read on each use, so an edit reaches the next run."""
 
     settings_path: str
+    key_prefix: list[str] = Field(default=[])
+    # The caller's DatabricksClientResource and AzureBlobStorageResource. Naming the types would import them.
+    databricks: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
+    blob_storage: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
     _at_end: ExitStack = PrivateAttr(default_factory=ExitStack)
+
+    def key(self, *path: str) -> dg.AssetKey:
+        return dg.AssetKey([*self.key_prefix, *path])
+
+    def group(self, name: str) -> str:
+        """So that a project's own selection of a group, such as `sources`, gains none of our assets."""
+        return "_".join([*self.key_prefix, name])
+
+    def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+        if self.databricks or self.blob_storage:
+            self._at_end.enter_context(supplying(self.settings(), self.databricks, self.blob_storage))
 
     def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
         self._at_end.close()
@@ -43,7 +61,9 @@ class Lake(dg.ConfigurableResource["Lake"]):
         return self._at_end.enter_context(closing(results))
 
     def settings(self) -> Settings:
-        return load_settings(Path(self.settings_path))
+        settings = load_settings(Path(self.settings_path))
+        # A message would link to the asset's key without the prefix.
+        return settings.model_copy(update={"dagster_url": None}) if self.key_prefix else settings
 
     @contextmanager
     def writing(self, log: dg.DagsterLogManager) -> Iterator[tuple["Warehouse", "Builder"]]:

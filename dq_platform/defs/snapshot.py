@@ -11,40 +11,48 @@ from dq_platform.defs.resources import Lake
 from dq_platform.lineage.snapshot import INPUTS, write_snapshot
 from dq_platform.settings import Settings
 
-SNAPSHOT = dg.AssetKey("estate_snapshot")
+SNAPSHOT = "estate_snapshot"
 ESTATE_LOCATION = "estate"
 # Set by `dq-platform ui`.
 URL_VARIABLE = "DQ_PLATFORM_DAGSTER_URL"
 
 
-def reported_up_to(instance: dg.DagsterInstance) -> int:
+def reported_up_to(instance: dg.DagsterInstance, lake: Lake) -> int:
     """The number of the last report. It is kept as an observation, which outlives a sensor's cursor."""
-    for record in instance.fetch_observations(SNAPSHOT, limit=1).records:
+    for record in instance.fetch_observations(lake.key(SNAPSHOT), limit=1).records:
         if record.asset_observation and (entry := record.asset_observation.metadata.get("reported_up_to")):
             return int(str(entry.value))
     return 0
 
 
-@dg.asset(key=SNAPSHOT, deps=INPUTS, group_name="lineage", kinds={"json"})
-def estate_snapshot(context: dg.AssetExecutionContext, lake: Lake) -> dg.MaterializeResult[None]:
-    """The monitored pipelines, jobs and datasets, with their new runs. The `estate` code location loads from this."""
-    with lake.writing(context.log) as (warehouse, _):
-        shape, feed = write_snapshot(warehouse, reported_up_to(context.instance))
-    metadata = {
-        "assets": len(shape.assets),
-        "shape": hashlib.sha256(msgspec.json.encode(shape)).hexdigest()[:16],
-        "last_report": str(max(feed.pending, default=0)),
-    }
-    return dg.MaterializeResult(metadata=metadata)  # type: ignore[arg-type]
+def snapshot_asset(lake: Lake) -> dg.AssetsDefinition:
+    @dg.asset(
+        key=lake.key(SNAPSHOT),
+        deps=[lake.key(name) for name in INPUTS],
+        group_name=lake.group("lineage"),
+        kinds={"json"},
+    )
+    def estate_snapshot(context: dg.AssetExecutionContext, dq_lake: Lake) -> dg.MaterializeResult[None]:
+        """The monitored pipelines, jobs and datasets, with their new runs. The `estate` location loads from this."""
+        with dq_lake.writing(context.log) as (warehouse, _):
+            shape, feed = write_snapshot(warehouse, reported_up_to(context.instance, lake))
+        metadata = {
+            "assets": len(shape.assets),
+            "shape": hashlib.sha256(msgspec.json.encode(shape)).hexdigest()[:16],
+            "last_report": str(max(feed.pending, default=0)),
+        }
+        return dg.MaterializeResult(metadata=metadata)  # type: ignore[arg-type]
+
+    return estate_snapshot
 
 
-def snapshot_fact(instance: dg.DagsterInstance, name: str) -> str | None:
-    event = instance.get_latest_materialization_event(SNAPSHOT)
+def snapshot_fact(instance: dg.DagsterInstance, lake: Lake, name: str) -> str | None:
+    event = instance.get_latest_materialization_event(lake.key(SNAPSHOT))
     entry = event and event.asset_materialization and event.asset_materialization.metadata.get(name)
     return str(entry.value) if entry else None
 
 
-def reload_sensor(settings: Settings) -> dg.SensorDefinition:
+def reload_sensor(settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name="estate_reload_sensor",
         description="Has the webserver reload the `estate` location when assets or checks were discovered.",
@@ -52,7 +60,7 @@ def reload_sensor(settings: Settings) -> dg.SensorDefinition:
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SkipReason:
-        if (shape := snapshot_fact(context.instance, "shape")) in (None, context.cursor):
+        if (shape := snapshot_fact(context.instance, lake, "shape")) in (None, context.cursor):
             return dg.SkipReason("The estate has the shape that is loaded.")
         from dagster_graphql import DagsterGraphQLClient, DagsterGraphQLClientError
 

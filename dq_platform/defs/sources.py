@@ -8,7 +8,7 @@ import dagster as dg
 from pydantic import Field
 
 from dq_platform.defs.resources import Lake, report
-from dq_platform.defs.specs import asset_spec, materialization
+from dq_platform.defs.specs import PreviewConfig, asset_spec, materialization
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
 from dq_platform.warehouse.catalog import Catalog
@@ -19,52 +19,55 @@ if TYPE_CHECKING:
 SOURCE_CHECK = "source_is_readable"
 
 
-@dg.asset(group_name="simulation", kinds={"python"})
-def simulated_estate(lake: Lake) -> dg.MaterializeResult[None]:
-    """Simulated data: writes the logs that the demo's estate has produced since the last run."""
-    from dq_platform.demo import advance_demo
+def simulation_asset(lake: Lake) -> dg.AssetsDefinition:
+    @dg.asset(key=lake.key("simulated_estate"), group_name=lake.group("simulation"), kinds={"python"})
+    def simulated_estate(dq_lake: Lake) -> dg.MaterializeResult[None]:
+        """Simulated data: writes the logs that the demo's estate has produced since the last run."""
+        from dq_platform.demo import advance_demo
 
-    return dg.MaterializeResult(metadata={"records_written": advance_demo(lake.settings().folder)})
+        return dg.MaterializeResult(metadata={"records_written": advance_demo(dq_lake.settings().folder)})
+
+    return simulated_estate
 
 
-class LoadConfig(dg.Config):
+class LoadConfig(PreviewConfig):
     sweep: bool = Field(
         default=True, description="Look for late data all through a live source, not only in recent hours."
     )
 
 
-def source_assets(settings: Settings, catalog: Catalog) -> list[dg.AssetsDefinition]:
-    return [_source_asset(source, settings, catalog) for source in TABLES_BY_SOURCE]
+def source_assets(settings: Settings, catalog: Catalog, lake: Lake) -> list[dg.AssetsDefinition]:
+    return [_source_asset(source, settings, catalog, lake) for source in TABLES_BY_SOURCE]
 
 
-def _source_asset(source: str, settings: Settings, catalog: Catalog) -> dg.AssetsDefinition:
+def _source_asset(source: str, settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsDefinition:
     names = TABLES_BY_SOURCE[source]
     deps = ["simulated_estate"] * (settings.simulated and source != "registry")
     description = "Each place that this table loads from could be read. If not, the table keeps what it has."
 
     @dg.multi_asset(
         name=f"load_{source}",
-        specs=[asset_spec(catalog[name], settings, group="sources", deps=deps) for name in names],
-        check_specs=[dg.AssetCheckSpec(SOURCE_CHECK, asset=name, description=description) for name in names],
+        specs=[asset_spec(catalog[name], settings, lake, group="sources", deps=deps) for name in names],
+        check_specs=[dg.AssetCheckSpec(SOURCE_CHECK, asset=lake.key(name), description=description) for name in names],
         can_subset=True,
     )
     def load(
-        context: dg.AssetExecutionContext, config: LoadConfig, lake: Lake
+        context: dg.AssetExecutionContext, config: LoadConfig, dq_lake: Lake
     ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
         from dq_platform.sources.ingest import ingest
 
-        selected = [name for name in names if dg.AssetKey(name) in context.selected_asset_keys]
+        selected = [name for name in names if lake.key(name) in context.selected_asset_keys]
         # A check that is run alone must look at the source too, and only reading it shows that it can be read.
         checked = {key.asset_key.path[-1] for key in context.selected_asset_check_keys}
         to_read = [name for name in names if name in selected or name in checked]
-        with lake.writing(context.log) as (warehouse, builder):
+        with dq_lake.writing(context.log) as (warehouse, builder):
             readings = ingest(warehouse, source, to_read, partial(report, context.log), sweep=config.sweep)
             for name in selected:
                 read = {
                     "records_read": sum(reading.records for reading in readings[name]),
                     "records_rejected": sum(reading.rejected for reading in readings[name]),
                 }
-                yield materialization(catalog[name], builder.summarize(catalog[name]), read)
+                yield materialization(lake.key(name), builder.summarize(catalog[name], preview=config.preview), read)
         for key in context.selected_asset_check_keys:
             yield _check_result(key.asset_key, readings[key.asset_key.path[-1]])
 

@@ -5,7 +5,9 @@ from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
 import dagster as dg
+from pydantic import Field
 
+from dq_platform.defs.resources import Lake
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import BILLING_TABLES
 from dq_platform.warehouse.table import Table
@@ -14,14 +16,18 @@ if TYPE_CHECKING:
     from dq_platform.warehouse.builder import Summary
 
 
-def asset_spec(table: Table, settings: Settings, *, group: str, deps: Iterable[str]) -> dg.AssetSpec:
+class PreviewConfig(dg.Config):
+    preview: bool = Field(default=True, description="Show the newest rows of each table.")
+
+
+def asset_spec(table: Table, settings: Settings, lake: Lake, *, group: str, deps: Iterable[str]) -> dg.AssetSpec:
     period = timedelta(days=1) if table.name in BILLING_TABLES else timedelta(minutes=settings.schedule.cycle_minutes)
     columns = [dg.TableColumn(column.name, column.type, column.description) for column in table.columns]
     return dg.AssetSpec(
-        table.name,
-        deps=list(deps),
+        lake.key(table.name),
+        deps=[lake.key(name) for name in deps],
         description=f"{table.description}\n\n**Grain:** {table.grain}.\n\n```sql\n{table.body}\n```",
-        group_name=group,
+        group_name=lake.group(group),
         kinds={"deltalake", "databricks" if settings.warehouse.engine == "databricks" else "duckdb"},
         code_version=table.fingerprint({}),
         # One missed cycle is no cause for alarm.
@@ -31,10 +37,11 @@ def asset_spec(table: Table, settings: Settings, *, group: str, deps: Iterable[s
     )
 
 
-def materialization(table: Table, summary: "Summary", extra: Mapping[str, Any]) -> dg.MaterializeResult[None]:
-    preview = {"preview": dg.MetadataValue.md(summary.preview)} if summary.preview else {}
+def materialization(key: dg.AssetKey, summary: "Summary", extra: Mapping[str, Any]) -> dg.MaterializeResult[None]:
+    preview = dg.MetadataValue.md(summary.preview) if summary.preview else None
+    facts = {"dagster/row_count": summary.rows, "rows_added": summary.rows_added, **extra, "preview": preview}
     return dg.MaterializeResult(
-        asset_key=table.name,
+        asset_key=key,
         data_version=dg.DataVersion(summary.version),
-        metadata={"dagster/row_count": summary.rows, "rows_added": summary.rows_added, **extra, **preview},
+        metadata={name: value for name, value in facts.items() if value is not None},
     )

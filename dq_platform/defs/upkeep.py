@@ -5,22 +5,22 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from dq_platform.defs.home import delete_leftovers
-from dq_platform.defs.resources import OWN_RUNS, Lake
+from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 
 # Under this name, each step's output says what the step did.
 DONE = "done"
 
 
 @dg.op
-def remove_old_history(context: dg.OpExecutionContext, lake: Lake) -> None:
+def remove_old_history(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Does nothing unless settings give `retention_days`."""
     from dq_platform.warehouse.removed import kept_from
     from dq_platform.warehouse.retention import remove_runs_before
 
-    if not (cutoff := kept_from(lake.settings())):
+    if not (cutoff := kept_from(dq_lake.settings())):
         _tell(context, "All history is kept, since retention_days is not set.")
         return
-    with lake.writing(context.log) as (warehouse, _):
+    with dq_lake.writing(context.log) as (warehouse, _):
         removal = remove_runs_before(warehouse, cutoff)
     done = f"Runs and trigger firings from before {cutoff:%Y-%m-%d} that were removed: {removal.runs:,}."
     held = f" Pipelines and jobs that keep older runs, because findings rest on them: {removal.held:,}."
@@ -28,11 +28,11 @@ def remove_old_history(context: dg.OpExecutionContext, lake: Lake) -> None:
 
 
 @dg.op(ins={"after": dg.In(dg.Nothing)})
-def tidy_tables(context: dg.OpExecutionContext, lake: Lake) -> None:
+def tidy_tables(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Compacts, checkpoints and vacuums each table."""
     from dq_platform.warehouse.retention import erase_old_error_texts
 
-    with lake.writing(context.log) as (warehouse, builder):
+    with dq_lake.writing(context.log) as (warehouse, builder):
         erase_old_error_texts(warehouse)
         # One that is absent, or whose file has changed, is the next cycle's work.
         tables = [table for table in warehouse.catalog.values() if not table.problem and warehouse.engine.fits(table)]
@@ -42,9 +42,9 @@ def tidy_tables(context: dg.OpExecutionContext, lake: Lake) -> None:
 
 
 @dg.op
-def prune_dagster_runs(context: dg.OpExecutionContext, lake: Lake) -> None:
+def prune_dagster_runs(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Deletes the old runs of dq_platform's jobs, and of no others that share the instance."""
-    days = lake.settings().schedule.keep_runs_days
+    days = dq_lake.settings().schedule.keep_runs_days
     old, count = dg.RunsFilter(tags=OWN_RUNS, updated_before=datetime.now(UTC) - timedelta(days=days)), 0
     while run_ids := [
         record.dagster_run.run_id
@@ -63,7 +63,7 @@ def _tell(context: dg.OpExecutionContext, done: str) -> None:
     context.add_output_metadata({DONE: done})
 
 
-@dg.job(description="Applies the retention, tidies the tables, and prunes old Dagster runs.", tags=OWN_RUNS)
+@dg.job(description="Applies the retention, tidies the tables, and prunes old Dagster runs.", **OWN_JOB)
 def upkeep() -> None:
     tidy_tables(remove_old_history())
     prune_dagster_runs()

@@ -35,8 +35,9 @@ SAVE_SECONDS = 2
 
 @dataclass(frozen=True)
 class Summary:
-    rows: int
-    rows_added: int
+    # None where they were not counted.
+    rows: int | None
+    rows_added: int | None
     preview: str
     version: str
 
@@ -140,19 +141,29 @@ class Builder:
             self._record(name, record)
         return Verdict(record["faults"], record["sample"], record.get("messages", []))
 
-    def summarize(self, table: Table) -> Summary:
-        """The table's size and newest rows. `rows_added` counts from the summary before."""
+    def summarize(self, table: Table, *, preview: bool = True) -> Summary:
+        """The table's size and newest rows. `rows_added` counts from the last summary that had a size.
+
+        Without `preview`, it sends no statement to a warehouse, where each one is billed.
+        """
         name, version = f"{table.name}#summary", self._engine.version(table)
         before = now = self._records.get(name, {"rows": 0})
-        if before.get("version") != version:
+        is_changed = before.get("version") != version
+        if preview and (is_changed or "preview" not in before):
             order = f"ORDER BY {table.time_column} DESC" if table.time_column else ""
             newest = f"SELECT * FROM {table.name} {order} LIMIT {PREVIEW_ROWS}"
             counted = f"SELECT *, (SELECT count(*) FROM {table.name}) AS _rows FROM ({newest}) {order}"
             found = self._engine.query(parse_query(counted), {})
             rows = found["_rows"][0].as_py() if found.num_rows else 0
             now = {"version": version, "rows": rows, "preview": as_markdown(found.drop_columns("_rows"))}
+        elif is_changed:
+            if self._warehouse.settings.warehouse.engine == "databricks":
+                return Summary(None, None, "", version)
+            found = self._engine.query(parse_query(f"SELECT count(*) AS _rows FROM {table.name}"), {})
+            now = {"version": version, "rows": found["_rows"][0].as_py()}
+        if now is not before:
             self._record(name, now)
-        return Summary(now["rows"], now["rows"] - before["rows"], now["preview"], version)
+        return Summary(now["rows"], now["rows"] - before["rows"], now["preview"] if preview else "", version)
 
     def tidy(self, table: Table) -> None:
         before = self._engine.version(table)

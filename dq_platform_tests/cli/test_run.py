@@ -102,3 +102,18 @@ def test_a_run_that_is_interrupted_while_dagster_stores_an_event_stops_building(
     assert command("run").exit_code == 1
     assert [thread for thread in set(threading.enumerate()) - threads if "ThreadPool" in thread.name] == []
     assert estate.values("etl_audit", "run_id") == ["r1"]
+
+
+def test_select_runs_only_those_assets_and_refuses_what_selects_none(estate, command):
+    estate.add(adf.trigger("t1"))
+    estate.append("mine/typo.sql", "SELECT nope FROM adf_trigger_runs")
+    estate.configure(custom_sql="mine")
+
+    for select, cause in [("+etl_audt", "etl_audit"), ("a b(", "Cannot select"), ("group:none", "none"), ("", "''")]:
+        refused = command("run", "--select", select)
+        assert (refused.exit_code, cause in refused.stderr) == (2, True), refused.stderr
+
+    assert command("run", "--select", "+adf_trigger_runs").exit_code == 0
+    assert stored(estate, "SELECT trigger_run_id FROM adf_trigger_runs") == [("t1",)]
+    assert not (estate.folder / "lake/etl_audit").exists()
+    assert command("run", "--select", "typo").exit_code == 1

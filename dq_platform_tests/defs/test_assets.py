@@ -54,6 +54,22 @@ def test_a_subset_builds_only_itself_and_reports_rows_and_a_preview(estate, defi
     assert not (estate.folder / "lake/etl_audit").exists()
 
 
+def test_a_summary_without_a_preview_sends_nothing_to_databricks_and_gives_no_stale_count(estate, monkeypatch):
+    estate.add(adf.trigger("t1"))
+    estate.refresh("raw_adf_events")
+    with estate.warehouse() as warehouse, warehouse.writing() as builder:
+        table = warehouse.table("raw_adf_events")
+        assert builder.summarize(table, preview=False).rows == 1
+        assert "t1" in builder.summarize(table).preview
+
+        lake = warehouse.settings.warehouse.model_copy(update={"engine": "databricks"})
+        warehouse.settings = warehouse.settings.model_copy(update={"warehouse": lake})
+        monkeypatch.setattr(warehouse.engine, "query", None)
+        assert builder.summarize(table, preview=False).rows == 1
+        monkeypatch.setattr(warehouse.engine, "version", lambda _: "newer")
+        assert builder.summarize(table, preview=False).rows is None
+
+
 def test_a_source_that_is_down_fails_its_check_and_nothing_else(estate, definitions):
     (estate.folder / "events").rmdir()
 

@@ -5,7 +5,7 @@ import dagster as dg
 import pytest
 
 from dq_platform.alerts.actions import Action
-from dq_platform.defs import build_definitions
+from dq_platform.defs import build_definitions, build_estate_definitions
 from dq_platform.defs import estate as estate_defs
 from dq_platform.lineage import model
 from dq_platform.lineage.model import HEALTH_CHECK, Shape
@@ -39,7 +39,7 @@ def tick(estate):
 
 def loaded(estate):
     with warnings.catch_warnings(action="error"):
-        definitions = estate_defs.estate_definitions(load_settings(estate.config))
+        definitions = build_estate_definitions(estate.config)
         dg.Definitions.validate_loadable(definitions)
     return definitions
 

@@ -3,7 +3,7 @@ import json
 import dagster as dg
 
 from dq_platform.defs.resources import Lake
-from dq_platform.defs.rules import registry_matches_pipelines
+from dq_platform.defs.rules import registry_check
 from dq_platform.warehouse.embedded import EmbeddedEngine
 from dq_platform_tests.support.lakeflow import Update, rule
 
@@ -57,7 +57,8 @@ def test_drift_is_reported_and_the_asset_check_asks_the_lake_once(estate, rules,
     assert rules("check", "--file-only").exit_code == 0
 
     def asset_check():
-        return registry_matches_pipelines(dg.build_asset_check_context(), Lake(settings_path=str(estate.config)))
+        lake = Lake(settings_path=str(estate.config))
+        return registry_check(lake)(dg.build_asset_check_context(), lake)
 
     first = asset_check()
     assert (first.passed, first.metadata["count"].value) == (False, 3)
