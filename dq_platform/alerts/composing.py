@@ -113,7 +113,10 @@ def _incidents(count: int) -> str:
 
 def _item(notice: Notice, impact: "Row", settings: Settings, catalog: Catalog) -> Item:
     incident, ui = notice.incident, settings.dagster_url
-    links = {"Run": incident.run_url, "Findings": ui and f"{ui}/assets/{incident.kind}"}
+    links = {
+        "Run": incident.run_url,
+        "Findings": ui and f"{ui}/assets/{'/'.join([*settings.key_prefix, incident.kind])}",
+    }
     facts = {
         "Findings": str(incident.finding_count) if incident.finding_count > 1 else None,
         "Failed first": incident.upstream_failure,

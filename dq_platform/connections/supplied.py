@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from dq_platform.errors import SettingsError
 from dq_platform.settings import Settings
-from dq_platform.settings.places import AzureLake, StorageAccount, Workspace
+from dq_platform.settings.places import StorageAccount, Workspace
 
 # Not a context variable, since the threads of a run must see it too.
 _resources: dict[Workspace | StorageAccount, Any] = {}
@@ -25,7 +25,7 @@ def supplying(settings: Settings, databricks: Any, blob_storage: Any) -> Iterato
         workspaces = {place: place.host for place in places if isinstance(place, Workspace)}
         found |= dict.fromkeys(_matching(workspaces, databricks.host, "databricks"), databricks)
     if blob_storage:
-        accounts = {p: p.account_url for p in places if isinstance(p, StorageAccount) and not isinstance(p, AzureLake)}
+        accounts = {p: p.account_url for p in places if isinstance(p, StorageAccount)}
         found |= dict.fromkeys(_matching(accounts, blob_storage.account_url, "blob_storage"), blob_storage)
     _resources.update(found)
     try:

@@ -61,9 +61,7 @@ class Lake(dg.ConfigurableResource["Lake"]):
         return self._at_end.enter_context(closing(results))
 
     def settings(self) -> Settings:
-        settings = load_settings(Path(self.settings_path))
-        # A message would link to the asset's key without the prefix.
-        return settings.model_copy(update={"dagster_url": None}) if self.key_prefix else settings
+        return load_settings(Path(self.settings_path)).model_copy(update={"key_prefix": tuple(self.key_prefix)})
 
     @contextmanager
     def writing(self, log: dg.DagsterLogManager) -> Iterator[tuple["Warehouse", "Builder"]]:

@@ -106,6 +106,8 @@ class Settings(Section):
     simulated: bool = False
     # Set by the loader, not by the user.
     folder: LocalPath = Field(default=Path(), validate_default=True)
+    # Set by `build_definitions`, for links to assets.
+    key_prefix: tuple[str, ...] = ()
 
     @property
     def zone(self) -> ZoneInfo:

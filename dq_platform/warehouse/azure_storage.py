@@ -22,6 +22,7 @@ from dq_platform.connections.azure import (
     raise_alone,
     storage_errors,
 )
+from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, secret
 from dq_platform.warehouse.azure_files import PROTOCOL, LakeFiles
@@ -54,9 +55,14 @@ class AzureStorage:
         }
 
     def _delta_credential(self) -> dict[str, str]:
-        if self._lake.key_env:
+        if resource := supplied_for(self._lake):
+            if key := getattr(resource.credential, "key", None):
+                return {"account_key": key}
+            if not self._service.credential:
+                return {"sas_token": getattr(resource.credential, "token", resource.account_url.partition("?")[2])}
+        elif self._lake.key_env:
             return {"account_key": secret(self._lake.key_env)}
-        if self._lake.sas_env:
+        elif self._lake.sas_env:
             return {"sas_token": secret(self._lake.sas_env)}
         # Left to sign in by itself, `deltalake` would take any credential that it finds in the environment.
         with self._requests():

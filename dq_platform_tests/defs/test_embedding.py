@@ -3,11 +3,18 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import dagster as dg
 import pytest
-from dagster_azure.blob import AzureBlobStorageResource, AzureBlobStorageSASTokenCredential
+from dagster_azure.blob import (
+    AzureBlobStorageKeyCredential,
+    AzureBlobStorageResource,
+    AzureBlobStorageSASTokenCredential,
+)
 from dagster_databricks import DatabricksClientResource
 
 import dq_platform
+from dq_platform.connections.supplied import supplying
 from dq_platform.errors import SettingsError
+from dq_platform.settings import load_settings
+from dq_platform.warehouse.azure_storage import AzureStorage
 from dq_platform_tests.support.lakeflow import measured, rule
 from dq_platform_tests.support.workspace.server import CLIENT_ID
 
@@ -37,7 +44,7 @@ def test_a_project_keeps_its_executor_resources_and_assets_and_all_our_keys_take
     estate.register(rule(threshold="1%"))
     estate.add(measured(1, 90))
     estate.append("mine/own.sql", "SELECT run_id FROM etl_audit")
-    estate.configure(custom_sql="mine", bi={"data": {"path": "bi"}})
+    estate.configure(custom_sql="mine", bi={"data": {"path": "bi"}}, dagster_url="http://127.0.0.1:3000")
     ours = dq_platform.build_definitions(str(estate.config), key_prefix="ops/dq")
     merged = dg.Definitions.merge(PROJECT, ours)
 
@@ -64,6 +71,8 @@ def test_a_project_keeps_its_executor_resources_and_assets_and_all_our_keys_take
         assert tick(lineage, "estate_runs_sensor").asset_events
         assert not tick(lineage, "estate_runs_sensor").asset_events
 
+    with estate.warehouse() as warehouse:
+        assert "/assets/ops/dq/threshold_exceeded" in str(warehouse.rows("SELECT * FROM dq_notifications"))
     facts = {name for event in cycle.get_asset_materialization_events() for name in event.materialization.metadata}
     assert facts & {"preview", "dagster/row_count"} == {"dagster/row_count"}
     checks = {check.check_name for check in cycle.get_asset_check_evaluations()}
@@ -76,6 +85,18 @@ def test_a_project_keeps_its_executor_resources_and_assets_and_all_our_keys_take
 def test_a_prefix_that_dagster_cannot_take_is_refused(estate):
     with pytest.raises(SettingsError, match="key_prefix"):
         dq_platform.build_definitions(estate.config, "my team")
+
+
+def test_deltalake_signs_in_with_the_callers_resource(estate):
+    url = "http://127.0.0.1:9/lake"
+    estate.configure(warehouse={"account_url": url, "container": "lake", "key_env": "NOT_SET"})
+    settings = load_settings(estate.config)
+    for credential, options in [
+        (AzureBlobStorageKeyCredential(key="c2VjcmV0"), {"account_key": "c2VjcmV0"}),
+        (AzureBlobStorageSASTokenCredential(token="sv=1&sig=S"), {"sas_token": "sv=1&sig=S"}),
+    ]:
+        with supplying(settings, None, AzureBlobStorageResource(account_url=url, credential=credential)):
+            assert AzureStorage(settings.warehouse).delta_options.items() >= options.items()
 
 
 @pytest.fixture
