@@ -36,7 +36,7 @@ _TITLES: Mapping[Event, str] = {
 
 def compose(due: list[Notice], known_routes: Set[str], warehouse: "Warehouse", now: datetime) -> Iterator[Notification]:
     """One message for each route, event and run. `due` has the most severe first."""
-    impact = {row["asset_id"]: row for row in warehouse.rows(_IMPACT)} if due else {}
+    impact = {row["asset_id"]: row for row in warehouse.rows(_IMPACT)}
     sorts: dict[tuple[str, Event], list[Notice]] = defaultdict(list)
     for notice in sorted(due, key=lambda notice: notice.event == "passed"):
         sorts[notice.route, "opened" if notice.event == "passed" else notice.event].append(notice)

@@ -34,14 +34,9 @@ def unsent(warehouse: "Warehouse") -> list[Notification]:
     return [Notification(**row) for row in rows]
 
 
-def told(warehouse: "Warehouse") -> dict[str, dict[str, datetime | None]]:
-    """For each notice of the ledger, the routes that it was composed for, and when each accepted it."""
-    found: dict[str, dict[str, datetime | None]] = {}
-    for row in warehouse.rows(
-        f"SELECT explode(notices) AS notice, route, sent_at FROM {LEDGER} WHERE status <> 'Cancelled'"
-    ):
-        found.setdefault(row["notice"], {})[row["route"]] = row["sent_at"]
-    return found
+def routes(warehouse: "Warehouse") -> set[str]:
+    """Those for which a message was ever composed."""
+    return {row["route"] for row in warehouse.rows(f"SELECT DISTINCT route FROM {LEDGER} WHERE status <> 'Cancelled'")}
 
 
 def store(warehouse: "Warehouse", notifications: list[Notification]) -> None:

@@ -8,25 +8,63 @@ from functools import cached_property
 
 from dq_platform.alerts import ledger
 from dq_platform.alerts.composing import compose
-from dq_platform.alerts.incident import FAILURE_KINDS, OPEN, TRAIL, Incident, current
+from dq_platform.alerts.incident import FAILURE_KINDS, OPEN, TRAIL, Incident
 from dq_platform.alerts.ledger import LEDGER, Notification
 from dq_platform.alerts.notices import Notice, first_told_at, incident_of, notice_key, outstanding
+from dq_platform.settings.alerts import LOG_ROUTE
 from dq_platform.warehouse.catalog import SLA_KIND
 from dq_platform.warehouse.warehouse import Warehouse
 
-# Closed incidents matter only if someone was told of them or must be, or if they are recent enough for a digest.
-_RELEVANT = f"""{OPEN} OR coalesce(recovered_at, last_detected_at) > opened_at - INTERVAL 1 DAY
-    OR (kind IN {FAILURE_KINDS} AND found_by <> 'first load')
-    OR incident_id IN (SELECT substring_index(notice, '/', 1) FROM (SELECT explode(notices) AS notice FROM {LEDGER}))"""
+# The incidents that may still be owed a message or a row of the trail, each with every notice of it in the ledger.
+_PENDING = f"""
+    WITH told AS (
+      SELECT *, split_part(notice, '/', 1) AS incident_id, CAST(split_part(notice, '/', 2) AS INT) AS round,
+        split_part(notice, '/', 3) AS event
+      FROM (SELECT explode(notices) AS notice, route, sent_at FROM {LEDGER} WHERE status <> 'Cancelled')
+    ), routes AS (
+      SELECT incident_id, route,
+        max(if(event IN ('opened', 'escalated') AND sent_at IS NOT NULL, round, 0)) AS reached_in,
+        max(if(event = 'closed', round, 0)) AS closed_in,
+        max(if(event IN ('opened', 'passed', 'closed', 'digest'), round, 0)) AS composed_in,
+        max(if(event = 'opened' AND sent_at IS NOT NULL AND route <> '{LOG_ROUTE}', round, 0)) AS notified_in,
+        max(if(event = 'escalated', round, 0)) AS escalated_in
+      FROM told GROUP BY incident_id, route
+    ), rounds AS (
+      SELECT incident_id, bool_or(reached_in > closed_in) AS is_thought_open, max(composed_in) AS composed_in,
+        max(notified_in) AS notified_in, max(escalated_in) AS escalated_in
+      FROM routes GROUP BY incident_id
+    ), latest AS (
+      SELECT incident_id, max(revision) AS revision FROM {TRAIL} GROUP BY incident_id
+    ), pending AS (
+      SELECT incident_id, revision
+      FROM {TRAIL} JOIN latest USING (incident_id, revision) LEFT JOIN rounds USING (incident_id)
+      WHERE {OPEN} OR is_thought_open
+        OR (notified_at IS NULL AND notified_in = round) OR (sla_breached_at IS NULL AND escalated_in = round)
+        -- It healed before anyone was told, and is recent enough for a digest or is a failure.
+        OR (status = 'Resolved' AND fix IS NULL AND coalesce(composed_in, 0) < round AND (
+          coalesce(recovered_at, last_detected_at) > opened_at - INTERVAL 1 DAY
+          OR (kind IN {FAILURE_KINDS} AND found_by <> 'first load' AND made_good_by IS NULL)))
+    )
+    SELECT incident.*, told.notice, told.route, told.sent_at
+    FROM {TRAIL} AS incident
+    JOIN pending ON pending.incident_id = incident.incident_id AND pending.revision = incident.revision
+    LEFT JOIN told ON told.incident_id = incident.incident_id
+    ORDER BY severity_rank(incident.severity) DESC, incident.first_detected_at, incident.incident_id, told.route"""
 
 
 class Outbox:
-    """A snapshot of the trail and the ledger."""
+    """A snapshot of what is pending in the trail and the ledger."""
 
     def __init__(self, warehouse: Warehouse) -> None:
         self._warehouse = warehouse
-        self._incidents = current(warehouse, _RELEVANT)
-        self._told = ledger.told(warehouse)
+        self._incidents: dict[str, Incident] = {}
+        # For each notice, the routes that it was composed for, and when each accepted it.
+        self._told: dict[str, dict[str, datetime | None]] = {}
+        for row in warehouse.rows(_PENDING):
+            notice, route, sent_at = row.pop("notice"), row.pop("route"), row.pop("sent_at")
+            self._incidents[row["incident_id"]] = Incident(**row)
+            if notice:
+                self._told.setdefault(notice, {})[route] = sent_at
         self._kinds = {kind.name for kind in warehouse.catalog.kinds}
 
     @cached_property
@@ -41,7 +79,7 @@ class Outbox:
         }
         return [
             replace(notice, has_own_sensor=incident.kind in self._kinds)
-            for incident in self._incidents
+            for incident in self._incidents.values()
             for notice in outstanding(incident, self._told, self._warehouse.settings)
             # An escalation is composed once, for all of its routes.
             if notice.event == "escalated" or (incident.incident_id, notice.route) not in busy
@@ -53,8 +91,7 @@ class Outbox:
 
     def new_messages(self, kinds: Set[str] | None, now: datetime) -> list[Notification]:
         due = [n for n in self.notices if n.due_at <= now and (kinds is None or n.kind in kinds)]
-        known_routes = {route for routes in self._told.values() for route in routes}
-        return list(compose(due, known_routes, self._warehouse, now))
+        return list(compose(due, ledger.routes(self._warehouse), self._warehouse, now)) if due else []
 
     def retries(self, kinds: Set[str] | None, now: datetime) -> list[Notification]:
         due = (n for n in self.unsent if n.next_attempt_at and n.next_attempt_at <= now)
@@ -62,7 +99,7 @@ class Outbox:
 
     def trail_entries(self, now: datetime) -> Iterator[Incident]:
         """What the ledger knows and the trail does not yet. The ledger is written first, so a crash loses neither."""
-        for incident in self._incidents:
+        for incident in self._incidents.values():
             if not incident.notified_at and (told_at := first_told_at(incident, self._told)):
                 yield (incident := incident.after("notified", now, notified_at=told_at))
             if not incident.sla_breached_at and notice_key(incident, "escalated") in self._told:

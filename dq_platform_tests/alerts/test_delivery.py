@@ -2,7 +2,7 @@ import shutil
 
 import pytest
 
-from dq_platform.alerts import ledger
+from dq_platform.alerts import ledger, outbox
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import Update, measured, rule, series, violation
 
@@ -30,6 +30,21 @@ def test_an_incident_is_told_once_escalates_once_and_says_when_it_recovers(team,
     assert (events(owners), events(managers)) == (["opened", "closed"], ["escalated", "closed"])
     assert owners.messages[1]["title"] == "Recovered: Failure rate is above its threshold: R1 on main.sales.orders"
     assert estate.values("dq_alerts", "detected_at", "kind = 'sla_breached'") == [moment(NOON + 2 * HOUR)]
+
+
+def test_a_closed_incident_is_read_only_until_its_closing_is_composed(team, estate):
+    def is_read():
+        with estate.warehouse() as warehouse:
+            return bool(warehouse.rows(outbox._PENDING))
+
+    team.route()
+    estate.add(measured(1, 90))
+    team.deliver()
+    team.act("resolve", "source", "Mended.")
+    assert is_read()
+
+    team.deliver()
+    assert not is_read()
 
 
 def test_an_acknowledgement_stops_the_sla_and_a_snooze_moves_it(team, estate):
