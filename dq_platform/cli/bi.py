@@ -44,7 +44,7 @@ def export(config: Path | None, out: Path, data_format: "DataFormat | None") -> 
         if isinstance(origin, DataFiles):
             if not warehouse.exists():
                 raise WarehouseError("The lake holds no tables yet. Load it with `dq-platform run`.")
-            with warehouse.writing(lambda: click.echo("Waiting for a run to finish.", err=True)) as builder:
+            with warehouse.writing() as builder:
                 update_star(warehouse, builder)
                 written = export_data(warehouse, origin)
             click.echo(f"{origin.address}: {len(written)} of {len(star.exported)} tables written as {origin.format}.")

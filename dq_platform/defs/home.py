@@ -1,6 +1,7 @@
 """Dagster's home: where it keeps runs, ticks and their logs."""
 
 import json
+import logging
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping, Sequence
@@ -8,9 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import dagster as dg
-import filelock
 
 from dq_platform.settings import Settings
+from dq_platform.warehouse.locking import file_lock
 
 INSTANCE_SETTINGS = """\
 telemetry:
@@ -37,7 +38,7 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
     os.environ["DAGSTER_DISABLE_TELEMETRY"] = "1"
     os.environ["DAGSTER_HOME"] = os.environ.get("DAGSTER_HOME") or str(own)
     # Two first runs at once would both create Dagster's tables.
-    with filelock.FileLock(own / "setup.lock"):
+    with file_lock(own / "setup.lock", logging.getLogger(__name__).warning, "a command", what="Dagster's home"):
         if not (own / "dagster.yaml").exists():
             (own / "dagster.yaml").write_text(INSTANCE_SETTINGS)
         return dg.DagsterInstance.get()

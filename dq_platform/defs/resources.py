@@ -41,6 +41,7 @@ class Lake(dg.ConfigurableResource["Lake"]):
     databricks: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
     blob_storage: dg.ResourceDependency[Any] = None  # type: ignore[assignment]
     _at_end: ExitStack = PrivateAttr(default_factory=ExitStack)
+    _purpose: str = PrivateAttr(default="a Dagster run")
 
     def key(self, *path: str) -> dg.AssetKey:
         return dg.AssetKey([*self.key_prefix, *path])
@@ -50,6 +51,8 @@ class Lake(dg.ConfigurableResource["Lake"]):
         return "_".join([*self.key_prefix, name])
 
     def setup_for_execution(self, context: dg.InitResourceContext) -> None:
+        if context.run:
+            self._purpose = f"run {context.run.run_id[:8]} of the job {context.run.job_name}"
         if self.databricks or self.blob_storage:
             self._at_end.enter_context(supplying(self.settings(), self.databricks, self.blob_storage))
 
@@ -71,9 +74,7 @@ class Lake(dg.ConfigurableResource["Lake"]):
             with (
                 full_disk_explained(),
                 Warehouse(self.settings()) as warehouse,
-                warehouse.writing(
-                    lambda: report(log, "Waiting for another run, which is writing to the lake.")
-                ) as builder,
+                warehouse.writing(lambda message: report(log, message), self._purpose) as builder,
             ):
                 yield warehouse, builder
         except UserError as error:

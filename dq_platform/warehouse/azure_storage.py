@@ -3,8 +3,7 @@
 import re
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote
@@ -26,12 +25,14 @@ from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, secret
 from dq_platform.warehouse.azure_files import PROTOCOL, LakeFiles
+from dq_platform.warehouse.locking import OnWait, acquire, signature
 from dq_platform.warehouse.storage import BOOKKEEPING
 
 # The longest lease that expires by itself.
 LEASE_SECONDS = 60
 RENEW_SECONDS = 15
 WAIT_SECONDS = 2
+_LOCK = f"{BOOKKEEPING}/writer.lock"
 _ENTRA_SCOPE = "https://storage.azure.com/.default"
 _QUERIES_AND_COLOURS = re.compile(r"\?\S+|\x1b\[\d+m")
 
@@ -118,16 +119,16 @@ class AzureStorage:
                 self._container.delete_blob(blob)
 
     @contextmanager
-    def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        lease, released = BlobLeaseClient(self._lock_blob()), threading.Event()
-        if not self._acquire(lease):
-            on_wait()
-            while not self._acquire(lease):
-                time.sleep(WAIT_SECONDS)
+    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        blob = self._lock_blob()
+        lease, released = BlobLeaseClient(blob), threading.Event()
+        acquire(lambda: self._acquire(lease), lambda: self.read(_LOCK), on_wait, WAIT_SECONDS)
         self._lease = lease
         renewer = threading.Thread(target=self._keep_lock, args=(released,), daemon=True)
         renewer.start()
         try:
+            with self._requests():
+                blob.upload_blob(signature(purpose), overwrite=True, lease=lease)
             yield
         finally:
             released.set()
@@ -161,7 +162,7 @@ class AzureStorage:
         return False
 
     def _lock_blob(self) -> BlobClient:
-        blob = self._blob(f"{BOOKKEEPING}/writer.lock")
+        blob = self._blob(_LOCK)
         with self._requests():
             if not blob.exists():
                 try:

@@ -5,7 +5,7 @@ import re
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
 from datetime import datetime
 
@@ -24,6 +24,7 @@ from dq_platform.warehouse.catalog import Catalog
 from dq_platform.warehouse.databricks_sql import DatabricksSql, as_declared, identifier, is_recursive, literal
 from dq_platform.warehouse.dialect import duckdb_casts, duckdb_type
 from dq_platform.warehouse.engine import STALE_SCOPES, ChangesExpired, Stale
+from dq_platform.warehouse.locking import OnWait
 from dq_platform.warehouse.parsing import tables_in
 from dq_platform.warehouse.results import as_arrow, exact_times, with_exact_times
 from dq_platform.warehouse.table import Table
@@ -61,11 +62,11 @@ class DatabricksEngine:
         self._saving, self._asking_for_zone, self._listing = threading.Lock(), threading.Lock(), threading.Lock()
 
     @contextmanager
-    def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
+    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
         # Whoever was handed a Volume needs no grant to create one.
         if not self._volume.exists():
             self._statements.run(self.sql.create_volume())
-        with self._lease.held(on_wait):
+        with self._lease.held(on_wait, purpose):
             # If it is damaged, all of it can be found out again.
             with suppress(msgspec.DecodeError):
                 self._known = msgspec.json.decode(self.read_document("tables.json") or b"{}", type=dict[str, _Known])

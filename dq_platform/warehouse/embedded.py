@@ -2,7 +2,7 @@
 
 import re
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from dq_platform.warehouse.catalog import Catalog
 from dq_platform.warehouse.delta import DeltaFiles
 from dq_platform.warehouse.dialect import duckdb_casts, duckdb_type
 from dq_platform.warehouse.engine import STALE_SCOPES, Stale, unreadable
+from dq_platform.warehouse.locking import OnWait
 from dq_platform.warehouse.scans import Scans, difference
 from dq_platform.warehouse.storage import BOOKKEEPING, Storage
 from dq_platform.warehouse.table import LOAD_ID, Table
@@ -38,8 +39,8 @@ class EmbeddedEngine:
         self._large_query = threading.Lock()
 
     @contextmanager
-    def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        with self._storage.lock(on_wait):
+    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        with self._storage.lock(on_wait, purpose):
             self._scans.forget()
             yield
 

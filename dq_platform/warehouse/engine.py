@@ -1,6 +1,6 @@
 """What an engine must do. Queries are Databricks SQL, and name tables by their bare names."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Protocol
@@ -10,6 +10,7 @@ from sqlglot import exp
 
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
+from dq_platform.warehouse.locking import OnWait
 from dq_platform.warehouse.table import Table
 
 STALE_SCOPES = "stale_scopes"
@@ -46,7 +47,7 @@ class Engine(Protocol):
     # How many tables are worth working on at the same time.
     at_once: int
 
-    def lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]:
+    def lock(self, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]:
         """Keeps other writers out, for no longer than its holder lives."""
 
     def read_document(self, name: str) -> bytes | None:

@@ -2,15 +2,15 @@
 
 import os
 import shutil
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from pathlib import Path
 from typing import Protocol
 
 import duckdb
-import filelock
 
 from dq_platform.errors import WarehouseError
+from dq_platform.warehouse.locking import OnWait, file_lock
 
 BOOKKEEPING = "_dq_platform"
 
@@ -44,7 +44,7 @@ class Storage(Protocol):
 
     def delete_folder(self, name: str) -> None: ...
 
-    def lock(self, on_wait: Callable[[], None]) -> AbstractContextManager[None]: ...
+    def lock(self, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]: ...
 
     def check_lock(self) -> None:
         """Raises if the lock was lost."""
@@ -91,22 +91,13 @@ class LocalStorage:
             shutil.rmtree(self._folder / name)
 
     @contextmanager
-    def lock(self, on_wait: Callable[[], None]) -> Iterator[None]:
+    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
         try:
             (self._folder / BOOKKEEPING).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise WarehouseError(f"Cannot write to the lake at {self._folder}: {error.strerror}.") from None
-        # The operating system releases this lock when its holder dies.
-        lock = filelock.FileLock(self._folder / BOOKKEEPING / "writer.lock", thread_local=False)
-        try:
-            lock.acquire(blocking=False)
-        except filelock.Timeout:
-            on_wait()
-            lock.acquire()
-        try:
+        with file_lock(self._folder / BOOKKEEPING / "writer.lock", on_wait, purpose):
             yield
-        finally:
-            lock.release()
 
     def check_lock(self) -> None:
         pass

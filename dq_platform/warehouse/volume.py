@@ -5,7 +5,7 @@ import math
 import threading
 import time
 import uuid
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 import pyarrow as pa
@@ -15,6 +15,7 @@ from dq_platform.connections.databricks import WorkspaceError, workspace_client,
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import DatabricksLake
 from dq_platform.warehouse.databricks_sql import identifier
+from dq_platform.warehouse.locking import OnWait, acquire, signature
 
 # A file stays well below the size from which the SDK uploads in parts.
 UPLOAD_ROWS = 250_000
@@ -93,10 +94,11 @@ class Lease:
     def __init__(self, volume: Volume) -> None:
         self._volume = volume
         self._renewed_at = -math.inf
+        self._signature = b""
 
     @contextmanager
-    def held(self, on_wait: Callable[[], None]) -> Iterator[None]:
-        name, stop = self._acquire(on_wait), threading.Event()
+    def held(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        name, stop = self._acquire(on_wait, purpose), threading.Event()
         renewer = threading.Thread(target=self._keep, args=(name, stop), daemon=True)
         renewer.start()
         try:
@@ -115,23 +117,27 @@ class Lease:
     def _has_lapsed(self) -> bool:
         return time.monotonic() - self._renewed_at > LEASE_SECONDS * 0.8
 
-    def _acquire(self, on_wait: Callable[[], None]) -> str:
-        watched, since = None, 0.0
-        while True:
-            last = max(self._numbers(), default=0)
-            state = self._volume.read(f"lock/{last}") if last else _RELEASED
-            if state == _RELEASED or ((last, state) == watched and time.monotonic() - since > LEASE_SECONDS):
-                if self._claim(last + 1):
-                    return f"lock/{last + 1}"
-                continue
-            if watched is None:
-                on_wait()
-            if (last, state) != watched:
-                watched, since = (last, state), time.monotonic()
-            time.sleep(LEASE_SECONDS / 30)
+    def _acquire(self, on_wait: OnWait, purpose: str) -> str:
+        last, state, since = 0, None, 0.0
 
-    def _claim(self, number: int) -> bool:
-        token, self._renewed_at = uuid.uuid4().bytes, time.monotonic()
+        def attempt() -> bool:
+            nonlocal last, state, since
+            while True:
+                watched, last = (last, state), max(self._numbers(), default=0)
+                state = self._volume.read(f"lock/{last}") if last else _RELEASED
+                if (last, state) != watched:
+                    since = time.monotonic()
+                if state != _RELEASED and time.monotonic() - since <= LEASE_SECONDS:
+                    return False
+                if self._claim(last + 1, purpose):
+                    return True
+
+        acquire(attempt, lambda: state, on_wait, LEASE_SECONDS / 30)
+        return f"lock/{last + 1}"
+
+    def _claim(self, number: int, purpose: str) -> bool:
+        self._signature = signature(purpose)
+        token, self._renewed_at = self._signature + uuid.uuid4().bytes, time.monotonic()
         self._volume.write(f"lock/{number}", token, overwrite=False)
         # Read back, because a request that was sent twice conflicts with itself.
         if self._volume.read(f"lock/{number}") != token or max(numbers := self._numbers()) != number:
@@ -147,6 +153,6 @@ class Lease:
         while not stop.wait(LEASE_SECONDS / 6) and not self._has_lapsed():
             started = time.monotonic()
             with suppress(WorkspaceError):
-                self._volume.write(name, uuid.uuid4().bytes)
+                self._volume.write(name, self._signature + uuid.uuid4().bytes)
                 if not self._has_lapsed():
                     self._renewed_at = started

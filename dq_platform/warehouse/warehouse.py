@@ -1,8 +1,9 @@
 """The lake as the features see it: one catalog, one engine and the settings' parameters."""
 
 import difflib
+import logging
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, Self
 
@@ -18,6 +19,7 @@ from dq_platform.warehouse.catalog import Catalog, load_catalog
 from dq_platform.warehouse.embedded import EmbeddedEngine
 from dq_platform.warehouse.engine import Engine
 from dq_platform.warehouse.functions import inline_functions
+from dq_platform.warehouse.locking import OnWait
 from dq_platform.warehouse.parsing import parse_query, tables_in
 from dq_platform.warehouse.removed import loadable
 from dq_platform.warehouse.storage import LocalStorage
@@ -25,6 +27,7 @@ from dq_platform.warehouse.table import Table
 from dq_platform.warehouse.upgrade import stored_format, upgrade
 
 Row = dict[str, Any]
+_log = logging.getLogger(__name__)
 
 
 class Warehouse:
@@ -44,12 +47,12 @@ class Warehouse:
         self.engine.close()
 
     @contextmanager
-    def writing(self, on_wait: Callable[[], None] = lambda: None) -> Iterator[Builder]:
+    def writing(self, on_wait: OnWait = _log.warning, purpose: str = "a command") -> Iterator[Builder]:
         """Holds the lake's one lock for writers. It can be nested."""
         if self._builder:
             yield self._builder
             return
-        with full_disk_explained(), self.engine.lock(on_wait):
+        with full_disk_explained(), self.engine.lock(on_wait, purpose):
             self._builder, self._prepared = Builder(self), set()
             try:
                 upgrade(self)

@@ -11,6 +11,7 @@ from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Statements
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import DatabricksLake, Workspace
+from dq_platform.warehouse import locking
 from dq_platform.warehouse import volume as volumes
 from dq_platform.warehouse.volume import Lease, Volume
 from dq_platform_tests.support.dagster_ui import free_port, wait_until
@@ -100,7 +101,7 @@ def test_a_volume_lists_every_page_and_minds_no_missing_file(volume):
 
 def test_writers_that_start_together_hold_the_lease_one_at_a_time(volume, monkeypatch):
     def increment(_):
-        with Lease(volume).held(lambda: None):
+        with Lease(volume).held(lambda _: None, "a test"):
             volume.write("count", volume.read("count") + b"+")
 
     monkeypatch.setattr(volumes, "LEASE_SECONDS", 6)
@@ -113,12 +114,12 @@ def test_writers_that_start_together_hold_the_lease_one_at_a_time(volume, monkey
 
 def test_a_living_holder_keeps_the_lease_beyond_its_term(server, volume, monkeypatch):
     def second_writer():
-        with Lease(volume).held(lambda: order.append("waiting")):
+        with Lease(volume).held(lambda _: order.append("waiting"), "a test"):
             order.append("second")
 
     monkeypatch.setattr(volumes, "LEASE_SECONDS", 2)
     order, first, thread = [], Lease(volume), threading.Thread(target=second_writer)
-    with first.held(pytest.fail):
+    with first.held(pytest.fail, "a test"):
         thread.start()
         # Six renewals make a term.
         wait_until(lambda: sum(request.method == "PUT" for request in server.requests) > 9)
@@ -129,12 +130,22 @@ def test_a_living_holder_keeps_the_lease_beyond_its_term(server, volume, monkeyp
     assert order == ["waiting", "first", "second"]
 
 
+def test_a_wait_for_the_lease_ends_and_names_the_holder(volume, monkeypatch):
+    monkeypatch.setattr(locking, "LONGEST_WAIT_SECONDS", 0)
+    with (
+        Lease(volume).held(pytest.fail, "a long load"),
+        pytest.raises(WarehouseError, match=r"held by a long load .* Gave up"),
+        Lease(volume).held(lambda _: None, "a test"),
+    ):
+        pass
+
+
 def test_the_lease_of_a_dead_holder_expires(volume, monkeypatch):
     monkeypatch.setattr(volumes, "LEASE_SECONDS", 1)
     volume.write("lock/7", b"never renewed")
     waited = threading.Event()
 
-    with Lease(volume).held(waited.set):
+    with Lease(volume).held(lambda _: waited.set(), "a test"):
         assert waited.is_set()
         assert volume.names("lock") == ["8"]
 
@@ -147,12 +158,12 @@ def test_a_holder_that_cannot_renew_or_has_let_go_may_not_write(server, volume, 
             return True
 
     lease = Lease(volume)
-    with lease.held(pytest.fail):
+    with lease.held(pytest.fail, "a test"):
         assert not is_stopped()
     assert is_stopped()
 
     monkeypatch.setattr(volumes, "LEASE_SECONDS", 1)
-    with lease.held(pytest.fail):
+    with lease.held(pytest.fail, "a test"):
         server.forbid("WRITE VOLUME")
         wait_until(is_stopped, 30)
 
@@ -160,7 +171,7 @@ def test_a_holder_that_cannot_renew_or_has_let_go_may_not_write(server, volume, 
 def test_a_claim_that_is_sent_twice_still_wins(server, volume):
     server.faults.drop_upload_reply_to = "lock/"
 
-    with Lease(volume).held(pytest.fail):
+    with Lease(volume).held(pytest.fail, "a test"):
         server.faults.drop_upload_reply_to = None
 
     assert [request.query["overwrite"] for request in server.requests if request.method == "PUT"][:2] == ["false"] * 2

@@ -7,7 +7,7 @@ import pytest
 from deltalake import DeltaTable
 
 from dq_platform.errors import WarehouseError
-from dq_platform.warehouse import builder, duck, embedded
+from dq_platform.warehouse import builder, duck, embedded, locking
 from dq_platform.warehouse.table import Table
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import HOUR
@@ -93,7 +93,7 @@ def test_writers_take_turns(estate):
     waiting, order = threading.Event(), []
 
     def second_writer():
-        with estate.warehouse() as other, other.writing(on_wait=waiting.set):
+        with estate.warehouse() as other, other.writing(on_wait=lambda _: waiting.set()):
             order.append("second")
 
     thread = threading.Thread(target=second_writer)
@@ -104,6 +104,18 @@ def test_writers_take_turns(estate):
     thread.join()
 
     assert order == ["first", "second"]
+
+
+def test_a_wait_for_the_lock_ends_and_names_the_holder(estate, monkeypatch):
+    monkeypatch.setattr(locking, "LONGEST_WAIT_SECONDS", 0.1)
+    said = []
+    with estate.warehouse() as first, first.writing(purpose="a long load"), estate.warehouse() as second:
+        with (
+            pytest.raises(WarehouseError, match=r"long load \(process .* Gave up"),
+            second.writing(said.append),
+        ):
+            pass
+        assert ["held by a long load" in message for message in said] == [True]
 
 
 def test_a_lake_of_a_newer_format_is_refused_for_reading_and_writing(estate):

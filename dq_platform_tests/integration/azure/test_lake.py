@@ -8,7 +8,7 @@ from dagster._utils.error import serializable_error_info_from_exc_info
 from dq_platform.connections.azure import upload
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, StorageAccount
-from dq_platform.warehouse import azure_files, azure_storage
+from dq_platform.warehouse import azure_files, azure_storage, locking
 from dq_platform.warehouse.azure_storage import AzureStorage
 from dq_platform_tests.support import adf, lakeflow, system
 from dq_platform_tests.support.estate import Estate
@@ -62,16 +62,26 @@ def test_two_writers_take_turns(writer):
     first, second, is_waiting = writer(), writer(), threading.Event()
 
     def write_second():
-        with second.lock(is_waiting.set):
+        with second.lock(lambda _: is_waiting.set(), "a test"):
             second.write("turns", second.read("turns") + b" second")
 
     with ThreadPoolExecutor() as pool:
-        with first.lock(pytest.fail):
+        with first.lock(pytest.fail, "a test"):
             done = pool.submit(write_second)
             assert is_waiting.wait(60)
             first.write("turns", b"first")
         done.result(60)
     assert first.read("turns") == b"first second"
+
+
+def test_a_wait_for_the_lease_ends_and_names_the_holder(writer, monkeypatch):
+    monkeypatch.setattr(locking, "LONGEST_WAIT_SECONDS", 0)
+    with (
+        writer().lock(pytest.fail, "a long load"),
+        pytest.raises(WarehouseError, match=r"held by a long load .* Gave up"),
+        writer().lock(lambda _: None, "a test"),
+    ):
+        pass
 
 
 def test_a_lease_outlives_its_term_while_it_is_renewed_and_else_expires(azurite, writer, monkeypatch):
@@ -80,7 +90,7 @@ def test_a_lease_outlives_its_term_while_it_is_renewed_and_else_expires(azurite,
     alive = AzureStorage(AzureLake(**azurite.place, container="other"))
     stalled, heir = writer(), writer()
     monkeypatch.setattr(stalled, "_keep_lock", lambda _: None)
-    with alive.lock(pytest.fail), stalled.lock(pytest.fail), heir.lock(lambda: None):
+    with alive.lock(pytest.fail, "a test"), stalled.lock(pytest.fail, "a test"), heir.lock(lambda _: None, "a test"):
         assert azurite.blob(LOCK.replace("lake", "other")).get_blob_properties().lease.state == "leased"
         with pytest.raises(WarehouseError, match="lost the lake's lock"):
             stalled.write("late", b"")
