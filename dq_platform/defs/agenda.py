@@ -1,4 +1,4 @@
-"""How runs tell sensors what is due, and sensors tell the delivery job: through Dagster's events, not the warehouse."""
+"""How runs tell sensors what is due, and sensors tell each other: through Dagster's events, not the warehouse."""
 
 import time
 from typing import TYPE_CHECKING, Any

@@ -10,7 +10,8 @@ from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 from dq_platform.settings import Settings
 from dq_platform.warehouse.table import Table
 
-LAUNCHED_BY_SENSOR = "dq_platform/only_marked_kinds"
+# Tags of a run that a sensor launched: the due kinds whose sensors are on, and those whose sensors are off.
+KINDS, HELD_KINDS = "dq_platform/kinds", "dq_platform/held_kinds"
 # The daemon looks for due sensors this often, on top of their own interval.
 DAEMON_SLACK_SECONDS = 10
 # A delivery that fails outright is launched again after this long; one that hangs is no longer waited for.
@@ -21,10 +22,13 @@ PATIENCE = timedelta(minutes=5)
 def send_due_messages(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     from dq_platform.alerts.delivery import deliver
 
-    kinds = None
-    if LAUNCHED_BY_SENSOR in context.run.tags:
-        kinds = _gather_marks(context.instance, dq_lake, dq_lake.settings().alerts.check_seconds + DAEMON_SLACK_SECONDS)
     with dq_lake.writing(context.log) as (warehouse, builder):
+        kinds = None
+        if KINDS in context.run.tags:
+            kinds, held = (set(context.run.tags.get(tag, "").split()) for tag in (KINDS, HELD_KINDS))
+            if _due(read_agenda(context.instance, dq_lake) or {}) - kinds - held:
+                context.log.info("Another kind has become due since the launch. The next delivery sends them together.")
+                return
         outcomes = deliver(warehouse, context.log.warning, kinds=kinds)
         for outcome in outcomes:
             report = context.log.error if outcome.status == "Failed" else context.log.info
@@ -35,16 +39,8 @@ def send_due_messages(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
         context.log_event(dg.AssetMaterialization(dq_lake.key(LEDGER), metadata=counts | agenda_metadata(warehouse)))
 
 
-def _gather_marks(instance: dg.DagsterInstance, lake: Lake, tick_seconds: float) -> set[str]:
-    """Gives the other due kinds' sensors one tick to speak up, so that one update makes one message."""
-    started = time.monotonic()
-    due = {kind for kind, at in (read_agenda(instance, lake) or {}).items() if at <= time.time()}
-    marked: set[str] = set()
-    while not due <= (marked := marked | marked_kinds(instance, lake, 2 * tick_seconds)):
-        if time.monotonic() - started > tick_seconds:
-            break
-        time.sleep(0.5)
-    return marked
+def _due(agenda: dict[str, float]) -> set[str]:
+    return {kind for kind, at in agenda.items() if at <= time.time()}
 
 
 @dg.job(
@@ -62,7 +58,10 @@ def kind_sensor(kind: Table, settings: Settings, lake: Lake) -> dg.SensorDefinit
         minimum_interval_seconds=settings.alerts.check_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
-    def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
+    def sensor(context: dg.SensorEvaluationContext) -> dg.RunRequest | dg.SkipReason:
+        # The cursor is when this sensor began to wait for the others, or 0.
+        waiting_since = float(context.cursor or 0) or time.time()
+        context.update_cursor("0")
         if (agenda := read_agenda(context.instance, lake)) is None:
             return dg.SkipReason("No run has looked for findings yet.")
         if kind.name not in agenda:
@@ -70,10 +69,18 @@ def kind_sensor(kind: Table, settings: Settings, lake: Lake) -> dg.SensorDefinit
         if agenda[kind.name] > time.time():
             due_at = datetime.fromtimestamp(agenda[kind.name], settings.zone)
             return dg.SkipReason(f"Nothing is due before {due_at:%Y-%m-%d %H:%M:%S %Z}.")
-        marks = [mark_due(kind.name, lake)]
+        # Stored before the others are read, so that of two sensors which tick at once, one sees both marks.
+        context.instance.report_runless_asset_event(mark_due(kind.name, lake))
         if reason := _reason_to_wait(context.instance):
-            return dg.SensorResult(asset_events=marks, skip_reason=reason)
-        return dg.SensorResult([dg.RunRequest(tags={LAUNCHED_BY_SENSOR: "true"})], asset_events=marks)
+            return dg.SkipReason(reason)
+        # The last due kind to be marked launches, so that one update makes one message.
+        tick_seconds = settings.alerts.check_seconds + DAEMON_SLACK_SECONDS
+        marked = marked_kinds(context.instance, lake, 2 * tick_seconds)
+        held = " ".join(sorted(_due(agenda) - marked))
+        if held and time.time() - waiting_since < tick_seconds:
+            context.update_cursor(str(waiting_since))
+            return dg.SkipReason(f"Marked as due; the sensors of these kinds have yet to tick: {held}.")
+        return dg.RunRequest(tags={KINDS: " ".join(sorted(marked)), HELD_KINDS: held})
 
     return sensor
 
