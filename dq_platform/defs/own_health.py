@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
@@ -17,12 +17,15 @@ KIND = "platform_failure"
 # Who has been told is kept as an observation, which outlives the sensor's cursor.
 TOLD = "source_health"
 _FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
+_UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+# Other jobs may take long. If one of them hangs with the lock, the cycles behind it do too.
+CYCLE_HANGS_AFTER = timedelta(hours=1)
 
 
 def own_failure_sensor(job_names: Sequence[str], settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name=f"{KIND}_sensor",
-        description="Says once when one of dq_platform's own jobs starts to fail, and once when it works again.",
+        description="Says once when one of dq_platform's own jobs fails or hangs, and once when it works again.",
         minimum_interval_seconds=settings.alerts.check_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
@@ -32,11 +35,11 @@ def own_failure_sensor(job_names: Sequence[str], settings: Settings, lake: Lake)
         told = {job: dict(before.get(job, {})) for job in job_names}
         routes = {route.name: route for route in matching_routes(settings.alerts, kind=KIND, severity="High")}
         for job, knowing in told.items():
-            for record in context.instance.get_run_records(
-                dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=_FINISHED), limit=1
-            ):
+            if record := _telling_run(context.instance, job):
                 run = record.dagster_run
                 for name in list(knowing) if run.is_success else (routes.keys() or {LOG_ROUTE}) - knowing.keys():
+                    if run.is_success and _is_before(context.instance, record, knowing[name]):
+                        continue
                     message = _message(record, knowing.get(name, run.run_id), name, settings)
                     try:
                         if name in routes:
@@ -53,6 +56,22 @@ def own_failure_sensor(job_names: Sequence[str], settings: Settings, lake: Lake)
         return dg.SensorResult(asset_events=changes, skip_reason=reason)
 
     return sensor
+
+
+def _telling_run(instance: dg.DagsterInstance, job: str) -> dg.RunRecord | None:
+    """The latest run that has finished or hangs. One that was killed looks hung, until a later one finishes."""
+    filters = [dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=_FINISHED)]
+    if job == "cycle":
+        long_ago = datetime.now(UTC) - CYCLE_HANGS_AFTER
+        filters.append(dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=_UNDER_WAY, created_before=long_ago))
+    records = [record for runs in filters for record in instance.get_run_records(runs, limit=1)]
+    return max(records, key=lambda record: record.storage_id, default=None)
+
+
+def _is_before(instance: dg.DagsterInstance, record: dg.RunRecord, run_id: str) -> bool:
+    """Cancelling a hung run uncovers the success before it, which is no recovery."""
+    other = instance.get_run_record_by_id(run_id)
+    return other is not None and record.storage_id < other.storage_id
 
 
 def ping_heartbeat(settings: Settings, log: dg.DagsterLogManager) -> None:
@@ -74,16 +93,20 @@ def _told(instance: dg.DagsterInstance, lake: Lake) -> dict[str, dict[str, str]]
 
 def _message(record: dg.RunRecord, failed_run_id: str, route: str, settings: Settings) -> Message:
     run, ui = record.dagster_run, settings.dagster_url
-    headline = f"dq_platform's job {run.job_name} " + ("works again" if run.is_success else "is failing")
+    if run.is_success:
+        state, detail = "works again", "Its last run succeeded."
+    elif run.is_finished:
+        state, detail = "is failing", "Alerts may be late until it is mended. The run's log has the cause."
+    else:
+        state, detail = "hangs", "A run has not finished in an hour, so alerts are late. Its log says where it stopped."
+    headline = f"dq_platform's job {run.job_name} {state}"
     item = Item(
         incident_id=f"RUN-{failed_run_id[:8]}",
         kind=KIND,
         severity="High",
         status="Resolved" if run.is_success else "Open",
         headline=headline,
-        detail="Its last run succeeded."
-        if run.is_success
-        else "Alerts may be late until it is mended. The run's log has the cause.",
+        detail=detail,
         since=datetime.fromtimestamp(record.end_time or record.create_timestamp.timestamp(), UTC),
         run_id=run.run_id,
         links={"Run": f"{ui}/runs/{run.run_id}"} if ui else {},

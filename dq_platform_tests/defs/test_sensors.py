@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import dagster as dg
 import pytest
 
@@ -12,6 +14,7 @@ class Daemon:
 
     def __init__(self, estate, instance):
         self.definitions, self.instance = build_definitions(estate.config), instance
+        self.cursors = {}
 
     def run(self, job, **options):
         job = self.definitions.resolve_job_def(job)
@@ -19,7 +22,8 @@ class Daemon:
 
     def tick(self, kind):
         sensor = self.definitions.resolve_sensor_def(f"{kind}_sensor")
-        tick = sensor.evaluate_tick(dg.build_sensor_context(self.instance))
+        tick = sensor.evaluate_tick(dg.build_sensor_context(self.instance, cursor=self.cursors.get(kind)))
+        self.cursors[kind] = tick.cursor
         for event in tick.asset_events:
             self.instance.report_runless_asset_event(event)
         return tick
@@ -29,7 +33,6 @@ class Daemon:
 def hook(estate, monkeypatch):
     with Webhook() as webhook:
         monkeypatch.setenv("HOOK", webhook.url)
-        monkeypatch.setattr("dq_platform.defs.alerting.DAEMON_SLACK_SECONDS", 1)
         estate.register(rule(threshold="1%"))
         route = {"name": "all", "channel": "webhook", "secret_env": "HOOK"}
         estate.configure(alerts={"routes": [route], "check_seconds": 1})
@@ -57,6 +60,8 @@ def test_ticks_never_open_the_warehouse_and_a_sensor_that_is_off_holds_its_kind_
     with monkeypatch.context() as patch:
         patch.delattr(Warehouse, "__init__")
         assert "No message" in daemon.tick("zero_rows").skip_message
+        assert "yet to tick: drop_rate_exceeded" in daemon.tick("threshold_exceeded").skip_message
+        daemon.cursors["threshold_exceeded"] = str(float(daemon.cursors["threshold_exceeded"]) - 60)
         [request] = daemon.tick("threshold_exceeded").run_requests
     assert daemon.run("deliver_alerts", tags=request.tags).success
 
@@ -64,6 +69,37 @@ def test_ticks_never_open_the_warehouse_and_a_sensor_that_is_off_holds_its_kind_
     assert not daemon.tick("threshold_exceeded").run_requests
     assert "Nothing is due before" in daemon.tick("sla_breached").skip_message
     assert daemon.tick("drop_rate_exceeded").run_requests
+
+
+def test_the_last_due_sensor_launches_and_one_update_is_one_message(estate, daemon, hook):
+    estate.add(measured(1, 90, action="DROP"))
+    daemon.run("cycle")
+    # As if it had been launched before this cycle, and had waited for the lock.
+    assert daemon.run("deliver_alerts", tags={"dq_platform/kinds": "threshold_exceeded"}).success
+
+    assert not daemon.tick("threshold_exceeded").run_requests
+    [request] = daemon.tick("drop_rate_exceeded").run_requests
+    assert daemon.run("deliver_alerts", tags=request.tags).success
+
+    assert [len(message["items"]) for message in hook.messages] == [2]
+
+
+def test_a_hung_cycle_is_reported_once_and_only_a_later_success_ends_that(daemon, hook, monkeypatch):
+    def titles_after(status=None):
+        if status:
+            daemon.instance.add_run(dg.DagsterRun("cycle", status=status, tags={"project": "dq_platform"}))
+        daemon.tick("platform_failure")
+        return [message["title"].removeprefix("dq_platform's job cycle ") for message in hook.messages]
+
+    titles_after(dg.DagsterRunStatus.SUCCESS)
+    assert titles_after(dg.DagsterRunStatus.STARTED) == []
+    monkeypatch.setattr("dq_platform.defs.own_health.CYCLE_HANGS_AFTER", timedelta(seconds=-5))
+    assert titles_after() == titles_after(dg.DagsterRunStatus.STARTED) == ["hangs"]
+
+    for run in daemon.instance.get_runs(limit=2):
+        daemon.instance.report_run_canceled(run)
+    assert titles_after() == titles_after(dg.DagsterRunStatus.STARTED) == ["hangs"]
+    assert titles_after(dg.DagsterRunStatus.SUCCESS) == titles_after() == ["hangs", "works again"]
 
 
 def test_an_incident_can_be_resolved_through_a_jobs_form(estate, daemon):
