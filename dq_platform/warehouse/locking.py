@@ -42,9 +42,7 @@ def acquire(
     on_wait(f"{state()} Waiting for up to {limit}.")
     while not attempt():
         if time.monotonic() > deadline:
-            raise WarehouseError(
-                f"{state()} Gave up after {limit}. Try again, or end the holder if it hangs."
-            )
+            raise WarehouseError(f"{state()} Gave up after {limit}. Try again, or end the holder if it hangs.")
         time.sleep(pause_seconds)
 
 
