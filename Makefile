@@ -25,7 +25,7 @@ dev: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" DAGSTER_HOME="$(CURDIR)/.dagster" dg dev -w workspace.yaml
 
 test: install
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 test-integration: install
 	$(PIP) --editable '.[dev,integration]'

@@ -1,9 +1,14 @@
+import gc
+
 import pytest
 
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.workspace import LocalWorkspace
 from dq_platform_tests.support.workspace.shadow import shadow_with_spark
 from dq_platform_tests.support.workspace.spark import running_spark
+
+# As the command does. By default, Python would scan the libraries' millions of objects over and over.
+gc.set_threshold(200_000)
 
 
 @pytest.fixture(autouse=True)

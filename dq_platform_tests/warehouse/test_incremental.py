@@ -56,6 +56,15 @@ RECORDS = list(
 numbers = itertools.count()
 
 
+@pytest.fixture(scope="module")
+def at_once(tmp_path_factory):
+    estate = Estate(tmp_path_factory.mktemp("at_once"))
+    estate.register(rule(threshold="5%"))
+    estate.add(RECORDS)
+    estate.refresh()
+    return estate.snapshot()
+
+
 @pytest.fixture(params=["small files", "large files"])
 def file_sizes(request, monkeypatch):
     if request.param == "large files":
@@ -71,12 +80,9 @@ def file_sizes(request, monkeypatch):
     suppress_health_check=[HealthCheck.function_scoped_fixture],
 )
 @given(st.randoms(use_true_random=True))
-def test_order_batching_and_repeats_change_nothing_and_incremental_equals_rebuild(tmp_path, random):
-    at_once, piecemeal = (Estate(tmp_path / str(next(numbers))) for _ in range(2))
-    for estate in (at_once, piecemeal):
-        estate.register(rule(threshold="5%"))
-    at_once.add(RECORDS)
-    at_once.refresh()
+def test_order_batching_and_repeats_change_nothing_and_incremental_equals_rebuild(tmp_path, at_once, random):
+    piecemeal = Estate(tmp_path / str(next(numbers)))
+    piecemeal.register(rule(threshold="5%"))
 
     arrivals = RECORDS + random.choices(RECORDS, k=10)
     random.shuffle(arrivals)
@@ -85,6 +91,6 @@ def test_order_batching_and_repeats_change_nothing_and_incremental_equals_rebuil
         piecemeal.add(arrivals[start:end])
         piecemeal.refresh()
 
-    assert piecemeal.snapshot() == at_once.snapshot()
+    assert piecemeal.snapshot() == at_once
     piecemeal.refresh(rebuild=True)
-    assert piecemeal.snapshot() == at_once.snapshot()
+    assert piecemeal.snapshot() == at_once
