@@ -23,6 +23,11 @@ from dq_platform.warehouse.parsing import parse_query, tables_in
 from dq_platform.warehouse.table import CUSTOM, Table
 
 REQUIRED = ("subject", "detected_at", "evidence")
+# Any other column of a user's kind is ignored, even if a built-in kind has one of its name.
+OPTIONAL = (
+    *("recovered_at", "recovery", "is_noise", "waits_for", "run_id", "workspace_id", "asset_id", "dataset_name"),
+    *("severity", "owner_name", "data_product", "environment", "rule_id", "rule_version", "dropping_rule_id"),
+)
 _STORABLE = re.compile(r"(STRING|BINARY|BOOLEAN|INT|BIGINT|FLOAT|DOUBLE|DECIMAL|DATE|TIMESTAMP|ARRAY|STRUCT)([(<]|$)")
 _WIDER = {"HUGEINT": "BIGINT", "UBIGINT": "BIGINT", "SMALLINT": "INT", "TINYINT": "INT", "FLOAT": "DOUBLE"}
 
@@ -44,9 +49,10 @@ class UserTable(Table):
             raise WarehouseError(self.problem)
         if not self.finding:
             return self._own_query
-        values = {column.name: column.name if column.name in self._given else "NULL" for column in self.columns}
+        taken = {*REQUIRED, *OPTIONAL}.intersection(self._given)
+        values = {column.name: column.name if column.name in taken else "NULL" for column in self.columns}
         values |= {name: f"coalesce(CAST({name} AS STRING), '')" for name in ("subject", "evidence")}
-        place = f"CAST({values['workspace_id']} AS STRING)"
+        place = ", ".join(f"CAST({values[name]} AS STRING)" for name in ("environment", "workspace_id"))
         values["subject_id"] = f"concat_ws('|', {place}, {values['subject']})"
         known = " ".join(f"WHEN '{word.lower()}' THEN '{word}'" for word in ("Low", "Medium", "High", "Critical"))
         values["severity"] = f"CASE lower(CAST({values['severity']} AS STRING)) {known} END"

@@ -36,6 +36,13 @@ def test_the_documented_threshold_becomes_an_asset_a_sensor_and_incidents(estate
     ]
 
 
+def test_a_kind_has_an_incident_for_each_environment_and_may_give_other_columns_of_any_name(estate):
+    columns = "'x' AS subject, TIMESTAMP '2026-11-02' AS detected_at, 'y' AS evidence, '5%' AS threshold"
+    write(estate, odd=f"-- finding: Odd\nSELECT {columns}, explode(array('dev', 'prod')) AS environment")
+
+    assert sorted(estate.values("dq_incidents", "environment")) == ["dev", "prod"]
+
+
 @pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
 def test_a_plain_select_becomes_a_table_with_inferred_types_however_it_is_saved(estate, encoding):
     text = "SELECT 'Größe' AS Label, sum(rows_copied) AS total, min(started_at) AS first\r\nFROM ETL_AUDIT;\r\n"

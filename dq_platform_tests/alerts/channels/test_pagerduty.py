@@ -28,6 +28,11 @@ def test_a_digest_is_a_change_event_and_so_pages_no_one(send, webhook):
     assert webhook.requests[0].path == "/us/change/enqueue" and "event_action" not in webhook.messages[0]
 
 
+def test_a_summary_pages_for_what_is_open_and_not_for_a_failure_that_is_over(send, webhook):
+    send("pagerduty", KEY, message(item(), item(status="Resolved", closed_as="Recovered"), event="summary"))
+    assert [request.path for request in webhook.requests] == ["/us/enqueue", "/us/change/enqueue"]
+
+
 def test_a_prefix_chooses_the_region(send, failure, webhook):
     send("pagerduty", f"eu:{KEY}")
     assert (webhook.requests[0].path, webhook.messages[0]["routing_key"]) == ("/eu/enqueue", KEY)
