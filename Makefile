@@ -36,8 +36,8 @@ test-integration: install
 	$(BIN)/pytest -q -m integration dq_platform_tests/integration/engine
 
 soak: install
-	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/warehouse/test_incremental.py \
-		dq_platform_tests/alerts/test_properties.py
+	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
+		dq_platform_tests/alerts/incidents/test_properties.py
 
 lint: install
 	$(BIN)/ruff check .
@@ -45,7 +45,7 @@ lint: install
 	$(BIN)/mypy
 
 docs: install
-	$(BIN)/python -m dq_platform.warehouse.reference > docs/tables.md
+	$(BIN)/python -m dq_platform.catalog.reference > docs/tables.md
 
 bench: install
 	.ci/install-tools

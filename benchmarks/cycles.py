@@ -12,9 +12,9 @@ from benchmarks.inputs import RECORDS_PER_DAY, Estate
 from benchmarks.parts import load_sources, update_tables
 from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings import load_settings
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.warehouse import Warehouse
 
 QUERY = "SELECT use_case, status, count(*) AS runs, sum(rows_copied) AS rows_copied FROM etl_audit GROUP BY ALL"
 CYCLE = timedelta(minutes=15)

@@ -13,8 +13,8 @@ from benchmarks.inputs import RECORDS_PER_DAY, Estate
 from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
 from dq_platform.defs import build_definitions
-from dq_platform.lineage import model
-from dq_platform.lineage.shape import build_shape
+from dq_platform.publish.lineage import model
+from dq_platform.publish.lineage.shape import build_shape
 from dq_platform.settings import load_settings
 from dq_platform_tests.support import azurite, lakeflow
 from dq_platform_tests.support.dagster_ui import dagster_ui, wait_until

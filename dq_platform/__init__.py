@@ -27,8 +27,8 @@ def query(sql: str, config: str | Path | None = None) -> "pd.DataFrame":
     """
     import pandas as pd
 
+    from dq_platform.engines.warehouse import Warehouse
     from dq_platform.settings import load_settings
-    from dq_platform.warehouse.warehouse import Warehouse
 
     with Warehouse(load_settings(Path(config) if config else None)) as warehouse:
         frame: pd.DataFrame = warehouse.query(sql).to_pandas(types_mapper=pd.ArrowDtype)

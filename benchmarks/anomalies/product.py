@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from benchmarks.anomalies.series import FIRST_DAY
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog.dialect import duckdb_casts, to_duckdb
+from dq_platform.formats import duck
 from dq_platform.settings import Settings
 from dq_platform.settings.parameters import sql_parameters
-from dq_platform.warehouse import duck
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.dialect import duckdb_casts, to_duckdb
 
 INPUTS = ("etl_audit", "end_to_end_runs", "alert_flow_runs", "zero_rows")
 STEPS = ("anomaly_series", "anomaly_scores", "anomaly_turns", "volume_anomaly")

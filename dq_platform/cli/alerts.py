@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from dq_platform.alerts.actions import FIXES, Action, Fix, find
-from dq_platform.alerts.incident import OPEN, Incident
+from dq_platform.alerts.incidents.actions import FIXES, Action, Fix, find
+from dq_platform.alerts.incidents.incident import OPEN, Incident
 from dq_platform.cli.options import config_option, format_option, open_warehouse
 
 SEND_FAILED = 4
@@ -26,9 +26,9 @@ def alerts() -> None:
 @click.option("--dry-run", is_flag=True, help="Print what is due. Nothing is sent or recorded.")
 def send(config: Path | None, dry_run: bool) -> None:
     """Send what is due since the last `run`. Exits with 4 if a message did not go through; it is tried again."""
-    from dq_platform.alerts.delivery import as_text, deliver
-    from dq_platform.alerts.outbox import Outbox
-    from dq_platform.warehouse.rendering import printable
+    from dq_platform.alerts.delivery.outbox import Outbox
+    from dq_platform.alerts.delivery.sending import as_text, deliver
+    from dq_platform.formats.rendering import printable
 
     with open_warehouse(config) as warehouse:
         if dry_run:

@@ -34,10 +34,10 @@ def bi() -> None:
 )
 def export(config: Path | None, out: Path, data_format: "DataFormat | None") -> None:
     """Write a Power BI project, a Qlik load script and their data. What you have edited is kept."""
-    from dq_platform.bi.data import export_data, update_star
-    from dq_platform.bi.origin import DataFiles, origin_for
-    from dq_platform.bi.project import project_files, write_project
-    from dq_platform.bi.star import Star
+    from dq_platform.publish.bi.data import export_data, update_star
+    from dq_platform.publish.bi.origin import DataFiles, origin_for
+    from dq_platform.publish.bi.project import project_files, write_project
+    from dq_platform.publish.bi.star import Star
 
     with open_warehouse(config) as warehouse:
         star, origin = Star(warehouse.catalog), origin_for(warehouse.settings, out, data_format)

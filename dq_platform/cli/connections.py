@@ -15,8 +15,8 @@ _COLOURS = {"ok": "green", "warning": "yellow", "problem": "red"}
 def doctor(config: Path | None) -> None:
     """Try each connection and permission, and print what is missing. Exits with 1 if there is a problem."""
     from dq_platform.doctor.examination import examine
+    from dq_platform.formats.rendering import printable
     from dq_platform.settings import load_settings
-    from dq_platform.warehouse.rendering import printable
 
     problems = 0
     for finding in examine(load_settings(config)):
@@ -34,7 +34,7 @@ def doctor(config: Path | None) -> None:
 def sql(config: Path | None, tables: tuple[str, ...]) -> None:
     """Print the DDL and the statements of the databricks engine, for all tables or these. It connects to nothing."""
     from dq_platform.cli.options import open_warehouse
-    from dq_platform.warehouse.script import review_script
+    from dq_platform.engines.databricks.script import review_script
 
     with open_warehouse(config) as warehouse:
         chosen = [warehouse.table(name) for name in tables] or warehouse.catalog.in_order()

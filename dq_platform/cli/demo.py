@@ -11,9 +11,9 @@ import click
 from dq_platform.cli.output import print_table
 from dq_platform.cli.run import run_main_job
 from dq_platform.demo import STORIES, create_demo
+from dq_platform.engines.warehouse import Warehouse
+from dq_platform.formats.rendering import rows_of
 from dq_platform.settings import load_settings
-from dq_platform.warehouse.rendering import rows_of
-from dq_platform.warehouse.warehouse import Warehouse
 
 
 def run_demo(folder: Path, *, seed: int, size: int, days: int) -> int:

@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from dq_platform.errors import UserError
-from dq_platform.registry import TEMPLATE
+from dq_platform.rules.registry import TEMPLATE
 from dq_platform.settings import DEFAULT_NAME
 
 

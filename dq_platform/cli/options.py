@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.engines.warehouse import Warehouse
 
 config_option = click.option(
     "--config",
@@ -19,7 +19,7 @@ format_option = click.option(
 
 
 def open_warehouse(config: Path | None) -> "Warehouse":
+    from dq_platform.engines.warehouse import Warehouse
     from dq_platform.settings import load_settings
-    from dq_platform.warehouse.warehouse import Warehouse
 
     return Warehouse(load_settings(config))

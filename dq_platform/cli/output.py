@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from dq_platform.warehouse.rendering import as_text, printable, rows_of, spreadsheet_text
+from dq_platform.formats.rendering import as_text, printable, rows_of, spreadsheet_text
 
 if TYPE_CHECKING:
     import pyarrow as pa

@@ -7,8 +7,8 @@ import pyarrow as pa
 
 from dq_platform.cli.options import open_warehouse
 from dq_platform.cli.output import print_result
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import UserError
-from dq_platform.warehouse.warehouse import Warehouse
 
 
 def print_query(config: Path | None, sql: str, style: str) -> None:

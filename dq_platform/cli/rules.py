@@ -11,9 +11,9 @@ from dq_platform.cli.options import config_option
 from dq_platform.errors import UserError
 
 if TYPE_CHECKING:
-    from dq_platform.registry import Rule
-    from dq_platform.rules.dry_run import DryRun
+    from dq_platform.rules.dry_run.running import DryRun
     from dq_platform.rules.observed import Observed
+    from dq_platform.rules.registry import Rule
     from dq_platform.settings import Settings
 
 RULES_ARE_BROKEN = 5
@@ -37,8 +37,8 @@ def rules() -> None:
 def discover(config: Path | None, dry_run: bool) -> None:
     """Add the expectations that the logs show to the registry, for a steward to complete."""
     from dq_platform.cli.output import print_table
-    from dq_platform.registry.appending import append_rules
     from dq_platform.rules import discovery
+    from dq_platform.rules.registry.appending import append_rules
     from dq_platform.rules.selection import registry_path
 
     settings = _settings(config)
@@ -111,9 +111,9 @@ def dry_run_rules(
 
     Exits with 0 if every predicate ran, whatever it found, and with 1 if one could not.
     """
-    from dq_platform.rules.dry_run import dry_run
-    from dq_platform.rules.samples.csv_types import CsvOptions
-    from dq_platform.rules.samples.opening import open_sample
+    from dq_platform.rules.dry_run.running import dry_run
+    from dq_platform.rules.dry_run.samples.csv_types import CsvOptions
+    from dq_platform.rules.dry_run.samples.opening import open_sample
     from dq_platform.rules.selection import in_force, of_dataset
 
     settings = _settings(config)
@@ -155,9 +155,9 @@ def export(
     **limits: Any,
 ) -> None:
     """Write the rules in force as Python dictionaries or SQL constraints, for DATASETS or else for all."""
-    from dq_platform.rules import export as writers
     from dq_platform.rules.expectations import deployable
-    from dq_platform.rules.quarantine import Quarantine
+    from dq_platform.rules.export import lakeflow as writers
+    from dq_platform.rules.export.quarantine import Quarantine
     from dq_platform.rules.selection import in_force
 
     if source and not (len(datasets) == 1 and limits["key"] and upkeep_out):
@@ -183,7 +183,7 @@ def _settings(config: Path | None) -> "Settings":
 
 
 def _registry(settings: "Settings") -> list["Rule"]:
-    from dq_platform.registry import read_registry
+    from dq_platform.rules.registry import read_registry
     from dq_platform.rules.selection import registry_path
 
     return read_registry(registry_path(settings), settings.zone)
@@ -191,8 +191,8 @@ def _registry(settings: "Settings") -> list["Rule"]:
 
 def _observed(settings: "Settings") -> list["Observed"] | None:
     """None if there is no lake."""
+    from dq_platform.engines.warehouse import Warehouse
     from dq_platform.rules.observed import observed_expectations
-    from dq_platform.warehouse.warehouse import Warehouse
 
     with Warehouse(settings) as warehouse:
         return observed_expectations(warehouse) if warehouse.exists() else None
@@ -218,7 +218,7 @@ def _print_json(report: object) -> None:
 
 
 def _note(message: str, label: str = "Note") -> None:
-    from dq_platform.warehouse.rendering import printable
+    from dq_platform.formats.rendering import printable
 
     click.echo(f"{label}: {printable(message)}", err=True)
 

@@ -7,8 +7,8 @@ import dagster as dg
 
 from dq_platform.defs.sources import SOURCE_CHECK
 from dq_platform.defs.upkeep import DONE
+from dq_platform.formats.rendering import printable
 from dq_platform.settings import Settings
-from dq_platform.warehouse.rendering import printable
 
 SOURCE_IS_DOWN = 3
 _NEWS = {

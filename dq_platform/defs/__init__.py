@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
+from dq_platform.catalog.catalog import load_catalog
 from dq_platform.defs.alerting import deliver_alerts, kind_sensor
 from dq_platform.defs.bi import bi_assets
 from dq_platform.defs.cockpit import cockpit_asset
@@ -23,7 +24,6 @@ from dq_platform.defs.snapshot import reload_sensor, snapshot_asset
 from dq_platform.defs.sources import simulation_asset, source_assets
 from dq_platform.errors import SettingsError
 from dq_platform.settings import CONFIG_VARIABLE, find_settings, load_settings
-from dq_platform.warehouse.catalog import load_catalog
 
 if TYPE_CHECKING:
     from dagster_azure.blob import AzureBlobStorageResource

@@ -8,7 +8,7 @@ import dagster as dg
 from dq_platform.defs.resources import Lake
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.engines.warehouse import Warehouse
 
 INCIDENTS = "dq_incidents"
 LEDGER = "dq_notifications"
@@ -16,7 +16,7 @@ LEDGER = "dq_notifications"
 
 def agenda_metadata(warehouse: "Warehouse") -> dict[str, Any]:
     """Goes on each materialization of the ledger."""
-    from dq_platform.alerts.outbox import agenda
+    from dq_platform.alerts.delivery.outbox import agenda
 
     return {"next_due": dg.MetadataValue.json(agenda(warehouse))}
 

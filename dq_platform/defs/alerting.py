@@ -5,10 +5,10 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
+from dq_platform.catalog.table import Table
 from dq_platform.defs.agenda import LEDGER, agenda_metadata, mark_due, marked_kinds, read_agenda
 from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 from dq_platform.settings import Settings
-from dq_platform.warehouse.table import Table
 
 # Tags of a run that a sensor launched: the due kinds whose sensors are on, and those whose sensors are off.
 KINDS, HELD_KINDS = "dq_platform/kinds", "dq_platform/held_kinds"
@@ -20,7 +20,7 @@ PATIENCE = timedelta(minutes=5)
 
 @dg.op
 def send_due_messages(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
-    from dq_platform.alerts.delivery import deliver
+    from dq_platform.alerts.delivery.sending import deliver
 
     with dq_lake.writing(context.log) as (warehouse, builder):
         kinds = None

@@ -2,11 +2,11 @@
 
 import dagster as dg
 
-from dq_platform.bi.origin import DataFiles
-from dq_platform.bi.star import GROUP, Star
+from dq_platform.catalog.catalog import Catalog
 from dq_platform.defs.resources import Lake, progress
+from dq_platform.publish.bi.origin import DataFiles
+from dq_platform.publish.bi.star import GROUP, Star
 from dq_platform.settings import Settings
-from dq_platform.warehouse.catalog import Catalog
 
 
 def bi_assets(settings: Settings, catalog: Catalog, lake: Lake) -> list[dg.AssetsDefinition]:
@@ -21,7 +21,7 @@ def bi_assets(settings: Settings, catalog: Catalog, lake: Lake) -> list[dg.Asset
         description="The star schema as files for Power BI and Qlik. Only tables that have changed are rewritten.",
     )
     def bi_data(context: dg.AssetExecutionContext, dq_lake: Lake) -> dg.MaterializeResult[None]:
-        from dq_platform.bi.data import export_data
+        from dq_platform.publish.bi.data import export_data
 
         with dq_lake.writing(context.log) as (warehouse, _):
             now = warehouse.settings.bi

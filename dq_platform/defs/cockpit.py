@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 import dagster as dg
 
-from dq_platform.cockpit.queries import input_tables
 from dq_platform.defs.resources import Lake, progress
+from dq_platform.publish.cockpit.queries import input_tables
 
 
 def cockpit_asset(lake: Lake) -> dg.AssetsDefinition:
@@ -17,7 +17,7 @@ def cockpit_asset(lake: Lake) -> dg.AssetsDefinition:
     )
     def cockpit(context: dg.AssetExecutionContext, dq_lake: Lake) -> dg.MaterializeResult[None]:
         """One HTML file with open incidents, freshness, trends, rule histories and run timelines. It works offline."""
-        from dq_platform.cockpit.publishing import refresh_cockpit
+        from dq_platform.publish.cockpit.publishing import refresh_cockpit
 
         progress.debug("Writing the cockpit")
         # Under the lock, all queries see the tables as one run left them.

@@ -2,9 +2,9 @@
 
 import dagster as dg
 
+from dq_platform.catalog.table import CUSTOM
 from dq_platform.defs.agenda import LEDGER
 from dq_platform.defs.resources import OWN_RUNS, Lake
-from dq_platform.warehouse.table import CUSTOM
 
 ALL_FILES = (CUSTOM, "all_files")
 

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from pydantic import Field
 
-from dq_platform.alerts.incident import TRAIL
+from dq_platform.alerts.incidents.incident import TRAIL
+from dq_platform.catalog.catalog import CLOCK, Catalog
+from dq_platform.catalog.table import CUSTOM, Table
 from dq_platform.defs.agenda import LEDGER, agenda_metadata
 from dq_platform.defs.custom_sql import custom_errors, is_judged_later
 from dq_platform.defs.incidents import follow_incidents
@@ -18,15 +20,13 @@ from dq_platform.defs.own_health import ping_heartbeat
 from dq_platform.defs.resources import Lake, progress
 from dq_platform.defs.specs import PreviewConfig, asset_spec, materialization
 from dq_platform.errors import WarehouseError
+from dq_platform.formats.rendering import escape_markdown
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
-from dq_platform.warehouse.catalog import CLOCK, Catalog
-from dq_platform.warehouse.rendering import escape_markdown
-from dq_platform.warehouse.table import CUSTOM, Table
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.builder import Builder
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.cycle.builder import Builder
+    from dq_platform.engines.warehouse import Warehouse
 
 STEP = "derive_tables"
 
@@ -116,7 +116,7 @@ class _Step:
             return {}
         self.warehouse.ensure(table)
         if table.name == CLOCK:
-            from dq_platform.alerts.clock import advance_clock
+            from dq_platform.alerts.incidents.clock import advance_clock
 
             advance_clock(self.warehouse, datetime.now(UTC))
         if table.name == TRAIL:
@@ -125,7 +125,7 @@ class _Step:
 
 
 def _check_result(lake: Lake, builder: "Builder", check: Table) -> dg.AssetCheckResult:
-    from dq_platform.warehouse.builder import PREVIEW_ROWS
+    from dq_platform.cycle.builder import PREVIEW_ROWS
 
     verdict = builder.check(check)
     metadata: dict[str, Any] = {"count": verdict.faults}

@@ -10,11 +10,20 @@ import dagster as dg
 
 from dq_platform.defs.resources import Lake
 from dq_platform.defs.snapshot import SNAPSHOT, reported_up_to, snapshot_fact
-from dq_platform.lineage import model
-from dq_platform.lineage.model import HEALTH_CHECK, Asset, CheckReport, Feed, HealthReport, Report, RunReport, Shape
-from dq_platform.lineage.shape import plain_name
+from dq_platform.formats.rendering import escape_markdown
+from dq_platform.publish.lineage import model
+from dq_platform.publish.lineage.model import (
+    HEALTH_CHECK,
+    Asset,
+    CheckReport,
+    Feed,
+    HealthReport,
+    Report,
+    RunReport,
+    Shape,
+)
+from dq_platform.publish.lineage.shape import plain_name
 from dq_platform.settings import Settings
-from dq_platform.warehouse.rendering import escape_markdown
 
 MOST_PER_TICK = 500
 CHECKS_PER_STEP = 200
@@ -67,8 +76,8 @@ def _checks(assets: dict[str, Asset]) -> list[dg.AssetChecksDefinition]:
 
     def expectations(context: dg.AssetCheckExecutionContext, dq_lake: Lake) -> Iterator[dg.AssetCheckResult]:
         """Runs and expectations happen elsewhere. Running these checks shows what the lake now says of them."""
-        from dq_platform.lineage.snapshot import latest_results
-        from dq_platform.warehouse.warehouse import Warehouse
+        from dq_platform.engines.warehouse import Warehouse
+        from dq_platform.publish.lineage.snapshot import latest_results
 
         with Warehouse(dq_lake.settings()) as warehouse:
             reports = latest_results(warehouse)

@@ -10,8 +10,8 @@ from pathlib import Path
 
 import dagster as dg
 
+from dq_platform.engines.locking import file_lock
 from dq_platform.settings import Settings
-from dq_platform.warehouse.locking import file_lock
 
 INSTANCE_SETTINGS = """\
 telemetry:

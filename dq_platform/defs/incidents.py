@@ -7,21 +7,21 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from pydantic import Field
 
-from dq_platform.alerts.actions import Action, Fix
-from dq_platform.alerts.incident import Incident
+from dq_platform.alerts.incidents.actions import Action, Fix
+from dq_platform.alerts.incidents.incident import Incident
 from dq_platform.defs.agenda import LEDGER, agenda_metadata
 from dq_platform.defs.resources import Lake
-from dq_platform.warehouse.rendering import printable
+from dq_platform.formats.rendering import printable
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.engines.warehouse import Warehouse
 
 MOST_LOGGED = 50
 
 
 def follow_incidents(warehouse: "Warehouse", log: dg.DagsterLogManager) -> dict[str, Any]:
-    from dq_platform.alerts.composing import headline
-    from dq_platform.alerts.tracking import open_count, track_incidents
+    from dq_platform.alerts.delivery.composing import headline
+    from dq_platform.alerts.incidents.tracking import open_count, track_incidents
 
     changes = track_incidents(warehouse, datetime.now(UTC))
     opened = [i for i in changes if i.event in ("opened", "reopened") and i.is_open and not i.is_noise]

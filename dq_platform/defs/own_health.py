@@ -7,8 +7,8 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from dq_platform.alerts import channels
-from dq_platform.alerts.message import Item, Message
-from dq_platform.alerts.routing import matching_routes
+from dq_platform.alerts.channels.message import Item, Message
+from dq_platform.alerts.delivery.routing import matching_routes
 from dq_platform.defs.resources import OWN_RUNS, Lake, report
 from dq_platform.settings import Settings
 from dq_platform.settings.alerts import LOG_ROUTE

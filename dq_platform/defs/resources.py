@@ -14,8 +14,8 @@ from dq_platform.errors import UserError, full_disk_explained
 from dq_platform.settings import Settings, load_settings
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.builder import Builder
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.cycle.builder import Builder
+    from dq_platform.engines.warehouse import Warehouse
 
 T = TypeVar("T")
 
@@ -68,7 +68,7 @@ class Lake(dg.ConfigurableResource["Lake"]):
 
     @contextmanager
     def writing(self, log: dg.DagsterLogManager) -> Iterator[tuple["Warehouse", "Builder"]]:
-        from dq_platform.warehouse.warehouse import Warehouse
+        from dq_platform.engines.warehouse import Warehouse
 
         try:
             with (

@@ -14,8 +14,8 @@ def registry_check(lake: Lake) -> dg.AssetChecksDefinition:
     @dg.asset_check(asset=lake.key("dq_expectation_result"), blocking=False)
     def registry_matches_pipelines(context: dg.AssetCheckExecutionContext, dq_lake: Lake) -> dg.AssetCheckResult:
         """Each rule has an owner and a predicate that Lakeflow takes, and the registry says what the logs say."""
+        from dq_platform.formats.rendering import escape_markdown
         from dq_platform.rules.standing_check import standing_problems
-        from dq_platform.warehouse.rendering import escape_markdown
 
         with dq_lake.writing(context.log) as (warehouse, _):
             try:

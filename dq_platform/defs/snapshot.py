@@ -8,7 +8,7 @@ import dagster as dg
 import msgspec
 
 from dq_platform.defs.resources import Lake
-from dq_platform.lineage.snapshot import INPUTS, write_snapshot
+from dq_platform.publish.lineage.snapshot import INPUTS, write_snapshot
 from dq_platform.settings import Settings
 
 SNAPSHOT = "estate_snapshot"

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING
 import dagster as dg
 from pydantic import Field
 
+from dq_platform.catalog.catalog import Catalog
 from dq_platform.defs.resources import Lake, report
 from dq_platform.defs.specs import PreviewConfig, asset_spec, materialization
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import TABLES_BY_SOURCE
-from dq_platform.warehouse.catalog import Catalog
 
 if TYPE_CHECKING:
     from dq_platform.sources.health import Reading

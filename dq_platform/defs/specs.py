@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 import dagster as dg
 from pydantic import Field
 
+from dq_platform.catalog.table import Table
 from dq_platform.defs.resources import Lake
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import BILLING_TABLES
-from dq_platform.warehouse.table import Table
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.builder import Summary
+    from dq_platform.cycle.builder import Summary
 
 
 class PreviewConfig(dg.Config):

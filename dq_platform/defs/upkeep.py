@@ -14,8 +14,8 @@ DONE = "done"
 @dg.op
 def remove_old_history(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Does nothing unless settings give `retention_days`."""
-    from dq_platform.warehouse.removed import kept_from
-    from dq_platform.warehouse.retention import remove_runs_before
+    from dq_platform.cycle.retention import remove_runs_before
+    from dq_platform.sources.removed import kept_from
 
     if not (cutoff := kept_from(dq_lake.settings())):
         _tell(context, "All history is kept, since retention_days is not set.")
@@ -30,7 +30,7 @@ def remove_old_history(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
 @dg.op(ins={"after": dg.In(dg.Nothing)})
 def tidy_tables(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Compacts, checkpoints and vacuums each table."""
-    from dq_platform.warehouse.retention import erase_old_error_texts
+    from dq_platform.cycle.retention import erase_old_error_texts
 
     with dq_lake.writing(context.log) as (warehouse, builder):
         erase_old_error_texts(warehouse)

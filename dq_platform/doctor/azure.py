@@ -11,10 +11,10 @@ from urllib.parse import parse_qsl, urlsplit
 
 from dq_platform.connections.azure import UNREACHABLE, StorageError, blob_service, storage_errors
 from dq_platform.doctor.finding import Finding
+from dq_platform.engines.embedded.storage import BOOKKEEPING
 from dq_platform.errors import SettingsError
 from dq_platform.settings.places import AzureLake, LogAccount, StorageAccount, secret
-from dq_platform.sources.blob_listing import ADF_CONTAINERS, factory_folders, list_logs, log_containers
-from dq_platform.warehouse.storage import BOOKKEEPING
+from dq_platform.sources.azure.listing import ADF_CONTAINERS, factory_folders, list_logs, log_containers
 
 if TYPE_CHECKING:
     from azure.storage.blob import BlobServiceClient, ContainerClient

@@ -8,18 +8,18 @@ from functools import partial
 
 from dq_platform.connections.statements import Statements
 from dq_platform.doctor.finding import Finding
+from dq_platform.engines.databricks.sql import identifier
+from dq_platform.engines.databricks.volume import Volume
 from dq_platform.errors import SourceError
 from dq_platform.settings.places import DatabricksLake, EventLogs, SystemTables, Workspace
-from dq_platform.sources.live import event_tables
-from dq_platform.sources.live.event_logs import NO_MATCH, is_filtered, log_of
-from dq_platform.sources.live.failures import Forbidden, Missing, asking_for, knock, querying
-from dq_platform.sources.live.pipelines import Pipeline, get, pipelines_named
-from dq_platform.sources.live.relations import Relation, name_parts
-from dq_platform.sources.live.system_tables import OPTIONAL_TABLES, system_relation
-from dq_platform.sources.live.windows import columns_of
+from dq_platform.sources.databricks import event_tables
+from dq_platform.sources.databricks.event_logs import NO_MATCH, is_filtered, log_of
+from dq_platform.sources.databricks.failures import Forbidden, Missing, asking_for, knock, querying
+from dq_platform.sources.databricks.pipelines import Pipeline, get, pipelines_named
+from dq_platform.sources.databricks.relations import Relation, name_parts
+from dq_platform.sources.databricks.system_tables import OPTIONAL_TABLES, system_relation
+from dq_platform.sources.databricks.windows import columns_of
 from dq_platform.sources.tables import SYSTEM_TABLES
-from dq_platform.warehouse.databricks_sql import identifier
-from dq_platform.warehouse.volume import Volume
 
 PROBE = "_dq_platform_doctor"
 

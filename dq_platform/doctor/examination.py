@@ -8,11 +8,11 @@ from typing import Any
 
 from dq_platform.doctor import azure, databricks
 from dq_platform.doctor.finding import Finding
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import UserError
-from dq_platform.registry import read_registry
+from dq_platform.rules.registry import read_registry
 from dq_platform.settings import Settings, places
-from dq_platform.sources.folders import list_files
-from dq_platform.warehouse.warehouse import Warehouse
+from dq_platform.sources.files.folders import list_files
 
 
 def examine(settings: Settings) -> Iterator[Finding]:

@@ -8,10 +8,10 @@ from datetime import datetime
 from difflib import SequenceMatcher
 from itertools import combinations
 
-from dq_platform.registry import Rule
-from dq_platform.registry.rule import DATABRICKS, place_of
 from dq_platform.rules.observed import Matcher, Observed, covers
 from dq_platform.rules.predicate import Refused, parse_predicate
+from dq_platform.rules.registry import Rule
+from dq_platform.rules.registry.rule import DATABRICKS, place_of
 from dq_platform.rules.selection import in_force, is_planned, name_ends_with, pipeline_of
 
 # A rule that is about to be deployed has not run yet, and must not fail its own pull request.

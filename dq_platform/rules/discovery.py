@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from typing import Any
 from zoneinfo import ZoneInfo
 
-from dq_platform.registry import Rule
-from dq_platform.registry.grid import Fault
-from dq_platform.registry.values import parse_cell
 from dq_platform.rules.observed import Matcher, Observed
+from dq_platform.rules.registry import Rule
+from dq_platform.rules.registry.grid import Fault
+from dq_platform.rules.registry.values import parse_cell
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 from dq_platform.errors import UserError
-from dq_platform.registry import Rule
 from dq_platform.rules.predicate import Refused, parse_predicate
+from dq_platform.rules.registry import Rule
 from dq_platform.rules.selection import of_dataset, of_pipeline
 
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import TYPE_CHECKING
 
-from dq_platform.registry import Rule
-from dq_platform.registry.rule import DATABRICKS
-from dq_platform.registry.timeline import BEGINNING
+from dq_platform.rules.registry import Rule
+from dq_platform.rules.registry.rule import DATABRICKS
+from dq_platform.rules.registry.timeline import BEGINNING
 from dq_platform.rules.selection import name_ends_with, precedence
 
 if TYPE_CHECKING:
-    from dq_platform.warehouse.warehouse import Warehouse
+    from dq_platform.engines.warehouse import Warehouse
 
 INPUTS = ("dq_expectation_counts", "dq_datasets", "dq_update_result")
 # An update may refresh only some datasets, so one that is absent is not gone at once.

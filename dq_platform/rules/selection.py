@@ -7,9 +7,9 @@ from difflib import get_close_matches
 from pathlib import Path
 
 from dq_platform.errors import SettingsError, UserError
-from dq_platform.registry import Rule
-from dq_platform.registry.rule import DATABRICKS, place_of
-from dq_platform.registry.timeline import BEGINNING
+from dq_platform.rules.registry import Rule
+from dq_platform.rules.registry.rule import DATABRICKS, place_of
+from dq_platform.rules.registry.timeline import BEGINNING
 from dq_platform.settings import Settings
 
 

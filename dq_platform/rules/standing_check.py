@@ -5,11 +5,11 @@ from dataclasses import asdict
 from datetime import datetime
 from importlib.metadata import version
 
-from dq_platform.registry import read_registry
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.rules.checking import Problem, check_rules
 from dq_platform.rules.observed import INPUTS, observed_expectations
+from dq_platform.rules.registry import read_registry
 from dq_platform.rules.selection import is_planned, registry_path
-from dq_platform.warehouse.warehouse import Warehouse
 
 _DOCUMENT = "rule_check"
 

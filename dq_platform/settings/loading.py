@@ -8,8 +8,8 @@ from typing import Any, get_args
 from pydantic import ValidationError
 from pydantic_core import ErrorDetails
 
-from dq_platform.decoding import decoded
 from dq_platform.errors import SettingsError
+from dq_platform.formats.decoding import decoded
 from dq_platform.settings.document import Mistake, read_document
 from dq_platform.settings.fields import Section
 from dq_platform.settings.model import Settings

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-from dq_platform.warehouse.warehouse import Row, Warehouse
+from dq_platform.engines.warehouse import Row, Warehouse
 
 MOST_PROBLEMS_NAMED = 3
 

@@ -2,13 +2,13 @@
 
 from datetime import UTC, datetime
 
-from dq_platform.sources.loading import REJECTED
+from dq_platform.catalog.functions import inline_functions
+from dq_platform.catalog.parsing import parse_query
+from dq_platform.catalog.table import LOAD_ID, Table
+from dq_platform.engines.engine import Stale
+from dq_platform.engines.warehouse import Warehouse
+from dq_platform.sources.files.loading import REJECTED
 from dq_platform.sources.tables import TABLES_BY_SOURCE
-from dq_platform.warehouse.engine import Stale
-from dq_platform.warehouse.functions import inline_functions
-from dq_platform.warehouse.parsing import parse_query
-from dq_platform.warehouse.table import LOAD_ID, Table
-from dq_platform.warehouse.warehouse import Warehouse
 
 # A price may be announced for any time, and a sequence number counts nothing.
 _UNLIMITED = {LOAD_ID, "price_start_time", "price_end_time", "sequence_number"}

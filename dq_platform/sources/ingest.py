@@ -3,16 +3,16 @@
 from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import SourceError
 from dq_platform.settings.places import EventLogs, Folder, LogAccount, SystemTables
-from dq_platform.sources.folders import UNREACHED, list_files
+from dq_platform.sources.files.folders import UNREACHED, list_files
+from dq_platform.sources.files.loading import FileLoad
+from dq_platform.sources.files.system_exports import exports_of
 from dq_platform.sources.health import Reading, location_of, record_health
 from dq_platform.sources.impossible import reject_stored_impossible_rows
-from dq_platform.sources.loading import FileLoad
 from dq_platform.sources.rules import load_rules
-from dq_platform.sources.system_exports import exports_of
 from dq_platform.sources.tables import SYSTEM_TABLES
-from dq_platform.warehouse.warehouse import Warehouse
 
 Progress = Callable[[str], None]
 
@@ -27,15 +27,15 @@ def ingest(
             case Folder():
                 return [_from_folder(warehouse, source, table, place, began, progress)]
             case LogAccount():
-                from dq_platform.sources.blobs import from_account
+                from dq_platform.sources.azure.blobs import from_account
 
                 return [from_account(warehouse, table, place, sweep=sweep, progress=progress, began=began)]
             case SystemTables():
-                from dq_platform.sources.live import from_system_tables
+                from dq_platform.sources.databricks import from_system_tables
 
                 return from_system_tables(warehouse, table, place, sweep=sweep, progress=progress)
             case EventLogs():
-                from dq_platform.sources.live import from_event_logs
+                from dq_platform.sources.databricks import from_event_logs
 
                 return from_event_logs(warehouse, table, place, sweep=sweep, progress=progress)
         return load_rules(warehouse)

@@ -7,12 +7,12 @@ import duckdb
 import pyarrow as pa
 from sqlglot import exp
 
+from dq_platform.catalog.dialect import duckdb_casts
+from dq_platform.catalog.header import Column
+from dq_platform.catalog.table import LOAD_ID, RECORDS, Table
+from dq_platform.engines.embedded.translation import translate
+from dq_platform.formats import duck
 from dq_platform.settings.parameters import Parameters
-from dq_platform.warehouse import duck
-from dq_platform.warehouse.dialect import duckdb_casts
-from dq_platform.warehouse.header import Column
-from dq_platform.warehouse.table import LOAD_ID, RECORDS, Table
-from dq_platform.warehouse.translation import translate
 
 # What a value can cause, as opposed to a fault in the SQL.
 _VALUE_ERRORS = (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException)

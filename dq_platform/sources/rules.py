@@ -4,10 +4,10 @@ import hashlib
 from dataclasses import asdict
 from datetime import UTC, datetime
 
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import SourceError
-from dq_platform.registry import RuleVersion, next_versions, read_registry
+from dq_platform.rules.registry import RuleVersion, next_versions, read_registry
 from dq_platform.sources.health import Reading, location_of
-from dq_platform.warehouse.warehouse import Warehouse
 
 TABLE = "dq_rule_versions"
 

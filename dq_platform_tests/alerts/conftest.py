@@ -2,8 +2,8 @@ from contextlib import ExitStack
 
 import pytest
 
-from dq_platform.alerts.actions import Action
-from dq_platform.alerts.delivery import deliver
+from dq_platform.alerts.delivery.sending import deliver
+from dq_platform.alerts.incidents.actions import Action
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.lakeflow import rule
 from dq_platform_tests.support.receivers import Webhook

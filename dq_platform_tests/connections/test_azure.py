@@ -12,10 +12,10 @@ from dagster._utils.error import serializable_error_info_from_exc_info
 from dq_platform.connections import azure
 from dq_platform.connections.azure import StorageError, blob_service, upload
 from dq_platform.doctor.azure import check_account
+from dq_platform.engines.embedded.azure_storage import AzureStorage
 from dq_platform.settings.places import AzureLake, LogAccount
-from dq_platform.sources.blobs import from_account
+from dq_platform.sources.azure.blobs import from_account
 from dq_platform.sources.health import Reading
-from dq_platform.warehouse.azure_storage import AzureStorage
 
 URL = "https://logs.blob.core.windows.net"
 PRINCIPAL = {"tenant_id": "tenant", "client_id": "app", "client_secret_env": "DQ_TEST_SECRET"}

@@ -9,11 +9,11 @@ import pytest
 from dq_platform.connections import databricks
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Statements
+from dq_platform.engines import locking
+from dq_platform.engines.databricks import volume as volumes
+from dq_platform.engines.databricks.volume import Lease, Volume
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import DatabricksLake, Workspace
-from dq_platform.warehouse import locking
-from dq_platform.warehouse import volume as volumes
-from dq_platform.warehouse.volume import Lease, Volume
 from dq_platform_tests.support.dagster_ui import free_port, wait_until
 from dq_platform_tests.support.workspace.server import OAUTH_TOKEN, TOKEN
 

@@ -11,8 +11,8 @@ import pytest
 from dq_platform.connections import statements
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Statements
+from dq_platform.engines.databricks.results import as_arrow
 from dq_platform.settings.places import Workspace
-from dq_platform.warehouse.results import as_arrow
 from dq_platform_tests.support.dagster_ui import wait_until
 
 NUMBERS = [{"n": str(number)} for number in range(20)]

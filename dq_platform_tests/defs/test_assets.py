@@ -4,9 +4,9 @@ from datetime import UTC, datetime
 import dagster as dg
 import pytest
 
+from dq_platform.cycle.builder import Builder
 from dq_platform.defs import build_definitions
 from dq_platform.errors import WarehouseError
-from dq_platform.warehouse.builder import Builder
 from dq_platform_tests.support import adf
 
 

@@ -12,9 +12,9 @@ from dagster_databricks import DatabricksClientResource
 
 import dq_platform
 from dq_platform.connections.supplied import supplying
+from dq_platform.engines.embedded.azure_storage import AzureStorage
 from dq_platform.errors import SettingsError
 from dq_platform.settings import load_settings
-from dq_platform.warehouse.azure_storage import AzureStorage
 from dq_platform_tests.support.lakeflow import measured, rule
 from dq_platform_tests.support.workspace.server import CLIENT_ID
 

@@ -4,7 +4,7 @@ import dagster as dg
 import pytest
 
 from dq_platform.defs import build_definitions
-from dq_platform.warehouse.warehouse import Warehouse
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform_tests.support.lakeflow import measured, rule
 from dq_platform_tests.support.receivers import Webhook
 

@@ -5,10 +5,10 @@ import dagster as dg
 from click.testing import CliRunner
 
 from dq_platform.cli import main
+from dq_platform.cycle.retention import remove_runs_before
 from dq_platform.defs import build_definitions
 from dq_platform.defs.home import open_instance
 from dq_platform.settings import load_settings
-from dq_platform.warehouse.retention import remove_runs_before
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, MONDAY, moment, stamp
 from dq_platform_tests.support.estate import Estate

@@ -6,10 +6,10 @@ from zoneinfo import ZoneInfo
 import psutil
 
 from dq_platform.errors import UserError
-from dq_platform.registry import read_registry
+from dq_platform.rules.registry import read_registry
 from dq_platform.settings import load_settings
-from dq_platform.sources.files import Position, read_new
-from dq_platform.sources.folders import list_files
+from dq_platform.sources.files.folders import list_files
+from dq_platform.sources.files.log_file import Position, read_new
 
 HEADROOM_BYTES = 768 * 2**20
 PROCESSOR_SECONDS = 30

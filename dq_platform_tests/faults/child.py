@@ -7,10 +7,10 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.engines.embedded.delta import DeltaFiles
+from dq_platform.engines.embedded.storage import LocalStorage
 from dq_platform.errors import UserError, full_disk_explained
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.delta import DeltaFiles
-from dq_platform.warehouse.storage import LocalStorage
 from dq_platform_tests.faults.capped import read_capped
 from dq_platform_tests.faults.story import cycle, hook_environment
 

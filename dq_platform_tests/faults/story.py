@@ -3,7 +3,7 @@
 import os
 from collections import defaultdict
 
-from dq_platform.alerts.delivery import deliver
+from dq_platform.alerts.delivery.sending import deliver
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.estate import Estate

@@ -7,7 +7,7 @@ from random import Random
 
 import pytest
 
-from dq_platform.sources import loading
+from dq_platform.sources.files import loading
 from dq_platform_tests.faults import child
 from dq_platform_tests.faults.story import arrival, assert_all_was_told, clean_outcome, cycle, outcome
 
@@ -75,7 +75,7 @@ def test_a_source_that_fails_midway_is_down_and_then_loads_the_rest(estate, hook
 
     with monkeypatch.context() as patch:
         patch.setattr(loading, "read_new", breaking_off)
-        patch.setattr("dq_platform.sources.files.CHUNK_BYTES", 1500)
+        patch.setattr("dq_platform.sources.files.log_file.CHUNK_BYTES", 1500)
         readings = estate.refresh("raw_adf_events", "raw_pipeline_events")
     estate.add([arrival(number) for number in range(2, ARRIVALS)])
     cycle(estate)

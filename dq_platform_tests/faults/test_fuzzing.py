@@ -15,14 +15,14 @@ from click.testing import CliRunner
 from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
-from dq_platform.alerts.actions import LONGEST_SNOOZE, snooze_length
+from dq_platform.alerts.incidents.actions import LONGEST_SNOOZE, snooze_length
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog.header import one_line, read_header
 from dq_platform.cli import main
 from dq_platform.errors import UserError
-from dq_platform.registry import read_registry
+from dq_platform.rules.registry import read_registry
 from dq_platform.settings import load_settings
 from dq_platform.settings.parameters import sql_parameters
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.header import one_line, read_header
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.estate import Estate
 

@@ -8,20 +8,20 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from dq_platform.alerts.actions import Action
-from dq_platform.alerts.incident import current, record
+from dq_platform.alerts.incidents.actions import Action
+from dq_platform.alerts.incidents.incident import current, record
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog.functions import function_texts
+from dq_platform.catalog.table import LOAD_ID
 from dq_platform.demo import create_demo
 from dq_platform.sources.parser import Parser
 from dq_platform.sources.tables import SYSTEM_TABLES
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.functions import function_texts
-from dq_platform.warehouse.table import LOAD_ID
+from dq_platform_tests.catalog.test_dialect import ANSWERS
 from dq_platform_tests.sql.test_error_texts import ERRORS
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import Update, measured, series
-from dq_platform_tests.warehouse.test_dialect import ANSWERS
 
 NOW = datetime(2026, 11, 20, 9, tzinfo=UTC)
 CATALOG = load_catalog()

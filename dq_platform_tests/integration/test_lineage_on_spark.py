@@ -1,9 +1,9 @@
 import msgspec
 import pyarrow.parquet
 
-from dq_platform.lineage.snapshot import INPUTS, latest_results
-from dq_platform.warehouse.functions import inline_functions
-from dq_platform.warehouse.parsing import parse_query
+from dq_platform.catalog.functions import inline_functions
+from dq_platform.catalog.parsing import parse_query
+from dq_platform.publish.lineage.snapshot import INPUTS, latest_results
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.lakeflow import Update, measured
 

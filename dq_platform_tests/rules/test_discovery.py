@@ -2,9 +2,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from dq_platform.registry import Rule
 from dq_platform.rules.discovery import discover
 from dq_platform.rules.observed import Observed
+from dq_platform.rules.registry import Rule
 
 SEEN = datetime(2026, 1, 1, tzinfo=UTC)
 

@@ -6,7 +6,7 @@ import pyarrow.parquet
 import pytest
 from deltalake import write_deltalake
 
-from dq_platform.rules.samples.sample import locked_connection
+from dq_platform.rules.dry_run.samples.sample import locked_connection
 from dq_platform_tests.support.lakeflow import rule
 
 ROWS = pa.table({"id": [1, 2, None, 4], "amount": [5, -1, None, 200], "status": ["open", "lost", "open", None]})

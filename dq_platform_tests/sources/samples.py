@@ -2,7 +2,7 @@
 
 import json
 
-from dq_platform.sources.files import LogFile, Position, read_new
+from dq_platform.sources.files.log_file import LogFile, Position, read_new
 from dq_platform_tests.support import adf, lakeflow, system
 
 SECRET = "Zq7PLANTED"

@@ -1,6 +1,6 @@
 import os
 
-from dq_platform.alerts import clock
+from dq_platform.alerts.incidents import clock
 from dq_platform_tests.sources.samples import SECRET, lines, load, rejections, runs, stored
 from dq_platform_tests.support import lakeflow, system
 

@@ -2,8 +2,8 @@ from datetime import date
 
 import pytest
 
-from dq_platform.bi.star import Star
-from dq_platform.warehouse.catalog import load_catalog
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.publish.bi.star import Star
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR
 from dq_platform_tests.support.lakeflow import ORDERS, Update, measured, rule, violation

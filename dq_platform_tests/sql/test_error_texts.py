@@ -1,6 +1,6 @@
 import json
 
-from dq_platform.warehouse.stored_errors import cleaned
+from dq_platform.cycle.stored_errors import cleaned
 from dq_platform_tests.sql.error_texts.corpus import examples
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.lakeflow import Update, violation

@@ -6,14 +6,14 @@ from datetime import UTC, datetime
 
 import yaml
 
-from dq_platform.alerts.clock import advance_clock
-from dq_platform.alerts.incident import TRAIL
-from dq_platform.alerts.tracking import track_incidents
+from dq_platform.alerts.incidents.clock import advance_clock
+from dq_platform.alerts.incidents.incident import TRAIL
+from dq_platform.alerts.incidents.tracking import track_incidents
+from dq_platform.catalog.catalog import CLOCK
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings import load_settings
 from dq_platform.sources.ingest import ingest
 from dq_platform.sources.tables import TABLES_BY_SOURCE
-from dq_platform.warehouse.catalog import CLOCK
-from dq_platform.warehouse.warehouse import Warehouse
 
 FOLDERS = {"adf_logs": "adf", "system_tables": "system", "event_logs": "events"}
 

@@ -13,9 +13,9 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from dq_platform.alerts.channels.deadline import within
 from dq_platform.alerts.channels.errors import SendError
 from dq_platform.alerts.channels.mail_html import as_html
+from dq_platform.alerts.channels.message import Message
 from dq_platform.alerts.channels.text import body_text
 from dq_platform.alerts.channels.view import view_of
-from dq_platform.alerts.message import Message
 from dq_platform.settings.alerts import Route
 
 _log = logging.getLogger(__name__)

@@ -5,8 +5,8 @@ from typing import Any
 
 from dq_platform.alerts.channels import web
 from dq_platform.alerts.channels.errors import SendError
+from dq_platform.alerts.channels.message import Item, Message
 from dq_platform.alerts.channels.view import Entry, view_of
-from dq_platform.alerts.message import Item, Message
 from dq_platform.settings.alerts import Route
 
 ENDPOINTS = {"us": "https://events.pagerduty.com/v2", "eu": "https://events.eu.pagerduty.com/v2"}

@@ -4,8 +4,8 @@ from html import escape
 from typing import Any
 
 from dq_platform.alerts.channels import web
+from dq_platform.alerts.channels.message import Message
 from dq_platform.alerts.channels.view import Entry, View, fitted, view_of
-from dq_platform.alerts.message import Message
 from dq_platform.settings.alerts import Route
 
 _EMOJI = {"urgent": "red_circle", "warning": "warning", "good": "white_check_mark", "calm": "memo"}

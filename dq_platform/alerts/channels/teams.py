@@ -4,8 +4,8 @@ import re
 from typing import Any
 
 from dq_platform.alerts.channels import web
+from dq_platform.alerts.channels.message import Message
 from dq_platform.alerts.channels.view import Entry, View, fitted, view_of
-from dq_platform.alerts.message import Message
 from dq_platform.settings.alerts import Route
 
 # Teams drops a message over 28 KB after the webhook has accepted it. The rest is room for what the workflow adds.

@@ -1,7 +1,7 @@
 """A message as plain text."""
 
+from dq_platform.alerts.channels.message import Message
 from dq_platform.alerts.channels.view import Entry, View, view_of
-from dq_platform.alerts.message import Message
 
 
 def as_text(message: Message) -> str:

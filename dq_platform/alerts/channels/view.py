@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 
 import msgspec
 
-from dq_platform.alerts.message import Item, Message
+from dq_platform.alerts.channels.message import Item, Message
 
 Tone = Literal["urgent", "warning", "good", "calm"]
 Payload = TypeVar("Payload")

@@ -1,7 +1,7 @@
 """The message as it is, in JSON, for ticket systems."""
 
 from dq_platform.alerts.channels import web
-from dq_platform.alerts.message import Message
+from dq_platform.alerts.channels.message import Message
 from dq_platform.settings.alerts import Route
 
 

@@ -1,6 +1,6 @@
 from datetime import UTC, datetime
 
-from dq_platform.alerts.message import Item, Message
+from dq_platform.alerts.channels.message import Item, Message
 
 MARKUP = "<!channel> <b>x</b> [click](http://127.0.0.1/x) *bold* & _more_"
 

@@ -9,7 +9,7 @@ import msgspec
 import pytest
 
 from dq_platform.alerts.channels import SendError, ping
-from dq_platform.alerts.message import Message
+from dq_platform.alerts.channels.message import Message
 from dq_platform_tests.alerts.channels.samples import message
 
 

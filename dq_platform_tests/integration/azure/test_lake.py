@@ -6,10 +6,11 @@ from azure.storage.blob import BlobLeaseClient
 from dagster._utils.error import serializable_error_info_from_exc_info
 
 from dq_platform.connections.azure import upload
+from dq_platform.engines import locking
+from dq_platform.engines.embedded import azure_files, azure_storage
+from dq_platform.engines.embedded.azure_storage import AzureStorage
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, StorageAccount
-from dq_platform.warehouse import azure_files, azure_storage, locking
-from dq_platform.warehouse.azure_storage import AzureStorage
 from dq_platform_tests.support import adf, lakeflow, system
 from dq_platform_tests.support.estate import Estate
 

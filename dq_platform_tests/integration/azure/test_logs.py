@@ -7,8 +7,9 @@ from azure.storage.blob import ContainerClient
 
 from dq_platform.demo import create_demo
 from dq_platform.settings.places import LogAccount
-from dq_platform.sources import blobs, files
-from dq_platform.sources.blobs import from_account
+from dq_platform.sources.azure import blobs
+from dq_platform.sources.azure.blobs import from_account
+from dq_platform.sources.files import log_file as files
 from dq_platform_tests.support.adf import RESOURCE, pipeline
 from dq_platform_tests.support.estate import Estate
 

@@ -2,10 +2,10 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
-from dq_platform.bi.data import export_data
-from dq_platform.bi.origin import DataFiles
 from dq_platform.errors import UserError
-from dq_platform_tests.bi.origins import EXPORTED
+from dq_platform.publish.bi.data import export_data
+from dq_platform.publish.bi.origin import DataFiles
+from dq_platform_tests.publish.bi.origins import EXPORTED
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.azurite import KEY, KEY_ENV, running_azurite
 

@@ -4,7 +4,7 @@ import json
 import subprocess
 from pathlib import Path
 
-from dq_platform_tests.bi.origins import PROJECTS, STAR, power_queries
+from dq_platform_tests.publish.bi.origins import PROJECTS, STAR, power_queries
 
 PARSER = Path(__file__).parents[3] / ".tools/powerquery/node_modules/@microsoft/powerquery-parser"
 SCRIPT = """

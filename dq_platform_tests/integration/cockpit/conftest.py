@@ -2,8 +2,8 @@ from datetime import UTC, datetime
 
 import pytest
 
-from dq_platform.cockpit.publishing import write_cockpit
 from dq_platform.demo import create_demo
+from dq_platform.publish.cockpit.publishing import write_cockpit
 from dq_platform_tests.support.estate import Estate
 
 

@@ -1,7 +1,7 @@
 """The cockpit on data that the demo has no story for."""
 
-from dq_platform.cockpit.content import Bounds
-from dq_platform_tests.cockpit.lakes import store, store_year
+from dq_platform.publish.cockpit.content import Bounds
+from dq_platform_tests.publish.cockpit.lakes import store, store_year
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import measured, rule

@@ -1,10 +1,10 @@
 import pyarrow.parquet
 
-from dq_platform.cockpit.content import Bounds, collect
-from dq_platform.cockpit.queries import input_tables
-from dq_platform.warehouse.functions import inline_functions
-from dq_platform.warehouse.parsing import parse_query
-from dq_platform_tests.cockpit.lakes import rows_of
+from dq_platform.catalog.functions import inline_functions
+from dq_platform.catalog.parsing import parse_query
+from dq_platform.publish.cockpit.content import Bounds, collect
+from dq_platform.publish.cockpit.queries import input_tables
+from dq_platform_tests.publish.cockpit.lakes import rows_of
 
 
 def comparable(content):

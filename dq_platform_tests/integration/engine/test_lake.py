@@ -7,8 +7,8 @@ import subprocess
 
 import pytest
 
+from dq_platform.catalog.table import Table
 from dq_platform.errors import WarehouseError
-from dq_platform.warehouse.table import Table
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.dagster_ui import PROGRAM, wait_until
 

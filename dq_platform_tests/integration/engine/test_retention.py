@@ -2,7 +2,7 @@
 
 from datetime import UTC, datetime, timedelta
 
-from dq_platform.warehouse.retention import remove_runs_before
+from dq_platform.cycle.retention import remove_runs_before
 from dq_platform_tests.integration.live.publishing import load, publish_rows, stored
 from dq_platform_tests.support.clock import DAY, MONDAY
 from dq_platform_tests.support.system import job_run

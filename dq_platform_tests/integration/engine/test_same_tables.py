@@ -4,10 +4,10 @@ import random
 from datetime import UTC, datetime
 
 from dq_platform.demo import create_demo
-from dq_platform.warehouse import databricks
+from dq_platform.engines.databricks import engine as databricks
+from dq_platform_tests.cycle.test_incremental import RECORDS
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import series
-from dq_platform_tests.warehouse.test_incremental import RECORDS
 
 NOW = datetime(2026, 11, 20, 9, tzinfo=UTC)
 

@@ -4,9 +4,10 @@ from datetime import UTC, datetime
 
 import pytest
 
+from dq_platform.catalog.table import Table
+from dq_platform.engines.databricks import engine as databricks
+from dq_platform.engines.databricks import volume
 from dq_platform.errors import WarehouseError
-from dq_platform.warehouse import databricks, volume
-from dq_platform.warehouse.table import Table
 from dq_platform_tests.support import adf
 
 AT = datetime(2026, 11, 2, 3, 4, 5, 678901, UTC)

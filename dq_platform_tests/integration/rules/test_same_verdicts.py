@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from dq_platform.rules.dry_run.samples.sample import LocalSample, locked_connection
 from dq_platform.rules.predicate import Refused, parse_predicate
-from dq_platform.rules.samples.sample import LocalSample, locked_connection
 
 SAME, RAISING, REFUSED = (
     section.splitlines()[1:] for section in Path(__file__).with_name("predicates.txt").read_text().split("\n\n")

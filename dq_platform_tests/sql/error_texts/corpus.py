@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from dq_platform.warehouse.stored_errors import cleaned
+from dq_platform.cycle.stored_errors import cleaned
 
 FILES = sorted(Path(__file__).parent.glob("*.txt"))
 

@@ -6,13 +6,13 @@ inputs as views, and must give the same rows in every column. So what a test ass
 
 from functools import cache
 
+from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog.parsing import parse_query
 from dq_platform.connections.statements import as_parameter
+from dq_platform.engines.databricks.sql import DatabricksSql, as_declared
+from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform.settings.parameters import used_in
 from dq_platform.settings.places import DatabricksLake
-from dq_platform.warehouse.catalog import load_catalog
-from dq_platform.warehouse.databricks_sql import DatabricksSql, as_declared
-from dq_platform.warehouse.embedded import EmbeddedEngine
-from dq_platform.warehouse.parsing import parse_query
 from dq_platform_tests.support.workspace.values import argument
 
 # What Spark gave for a table, its parameters and its inputs. Many tests share their first steps.

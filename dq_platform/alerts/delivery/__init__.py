@@ -1,0 +1,1 @@
+"""Works out what each route is owed, and sends it."""

@@ -1,0 +1,125 @@
+"""Keeps incidents in step with the episodes that the data shows, without ever changing an incident's id."""
+
+from collections import defaultdict
+from datetime import datetime, timedelta
+from functools import cache, partial
+from math import inf
+from typing import Any
+
+from dq_platform.alerts.incidents import transitions
+from dq_platform.alerts.incidents.edits import Edits, digests
+from dq_platform.alerts.incidents.incident import (
+    EPISODE_FIELDS,
+    LATEST,
+    OPEN,
+    TRAIL,
+    Episode,
+    FoundBy,
+    Incident,
+    current,
+    record,
+)
+from dq_platform.alerts.incidents.pairing import SharedRuns, paired
+from dq_platform.engines.warehouse import Warehouse
+
+# How long the record of a failure's cause can take to follow that of the step which it failed.
+WAIT_FOR_CAUSE = timedelta(hours=2)
+
+_SAME = " AND ".join(f"episode.{name} <=> incident.{name}" for name in EPISODE_FIELDS)
+_NEW_EPISODES = f"""
+    SELECT episode.* FROM dq_episodes AS episode
+    LEFT ANTI JOIN (SELECT * FROM ({LATEST}) WHERE status <> 'Withdrawn') AS incident ON {_SAME}
+    WHERE episode.recovered_at IS NULL OR NOT (episode.is_muted OR episode.made_good_by <=> 'retry')
+      OR episode.subject_id IN (SELECT subject_id FROM {TRAIL}) OR episode.run_id IN (SELECT run_id FROM {TRAIL})"""
+_UNMATCHED = f"""
+    (incident.status = 'Withdrawn' OR NOT EXISTS (SELECT 1 FROM dq_episodes AS episode WHERE {_SAME}))"""
+# An unregistered expectation gets another id when it is registered.
+_SHARED_RUNS = f"""
+    SELECT DISTINCT incident.incident_id, found.subject_id, found.detected_at
+    FROM (SELECT * FROM ({LATEST}) AS incident WHERE {_UNMATCHED}) AS incident
+    LEFT JOIN etl_audit AS run ON run.run_id = incident.run_id AND run.workspace_id <=> incident.workspace_id
+    JOIN dq_findings AS found
+      ON found.kind = incident.kind AND found.dataset_name <=> incident.dataset_name
+      AND coalesce(found.root_run_id, found.run_id) = coalesce(run.root_run_id, incident.run_id)
+    WHERE (found.rule_id <=> incident.rule_id OR startswith(incident.rule_id, 'AUTO-'))
+      AND (found.made_good_by IS DISTINCT FROM 'retry' OR found.subject = incident.subject)"""
+
+
+def track_incidents(warehouse: Warehouse, now: datetime) -> list[Incident]:
+    """Opens, updates and closes incidents. Returns those that it changed."""
+
+    def versions() -> dict[str, str]:
+        return {name: warehouse.engine.version(warehouse.catalog[name]) for name in ("dq_episodes", TRAIL)}
+
+    before, rules = warehouse.recall("tracking"), digests(warehouse)
+    is_due = now.timestamp() >= (before.get("held_until") or inf)
+    if before.get("versions") == versions() and before.get("rules") == rules and not is_due:
+        return []
+    edits = Edits.between(before.get("rules", {}), rules)
+    still_open = {incident.incident_id: incident for incident in current(warehouse, OPEN)}
+    changes, held = _changes(warehouse, now, _found_by(warehouse, before), edits, still_open)
+    record(warehouse, changes)
+    still_open |= {incident.incident_id: incident for incident in changes}
+    count = sum(incident.is_open and not incident.is_noise for incident in still_open.values())
+    held_until = min(((episode.last_detected_at + WAIT_FOR_CAUSE).timestamp() for episode in held), default=None)
+    warehouse.remember("tracking", {"versions": versions(), "rules": rules, "open": count, "held_until": held_until})
+    return changes
+
+
+def open_count(warehouse: Warehouse) -> int:
+    """As of the last tracking, without a statement."""
+    return int(warehouse.recall("tracking")["open"])
+
+
+def _changes(
+    warehouse: Warehouse, now: datetime, found_by: FoundBy, edits: Edits, were_open: dict[str, Incident]
+) -> tuple[list[Incident], list[Episode]]:
+    """The changed incidents, and the episodes that wait for their cause."""
+    episodes = [Episode(**row) for row in warehouse.rows(_NEW_EPISODES)]
+    incidents = current(warehouse, _UNMATCHED)
+    shared = cache(partial(_shared_runs, warehouse))
+    pairs = paired(episodes, incidents, shared)
+    changes = [transitions.followed(incident, episode, now, edits) for episode, incident in pairs.items()]
+
+    paired_ids = {incident.incident_id for incident in pairs.values()}
+    gone = [incident for incident in incidents if incident.is_open and incident.incident_id not in paired_ids]
+    latest = were_open | {incident.incident_id: incident for incident in changes}
+    for incident in gone:
+        del latest[incident.incident_id]
+    open_on = {incident.series: incident.incident_id for incident in latest.values() if incident.is_open}
+
+    held = []
+    for episode in episodes:
+        if episode in pairs or episode.is_muted or episode.made_good_by == "retry":
+            continue
+        # A step that fails as it did the last time most likely belongs to that incident, if it is still open.
+        is_repeat = episode.likely_subject_id and (episode.kind, episode.likely_subject_id) in open_on
+        if is_repeat and now < episode.last_detected_at + WAIT_FOR_CAUSE:
+            held.append(episode)
+        else:
+            changes.append(transitions.opened(episode, now, found_by))
+
+    for incident in gone:
+        now_on = (open_on.get((incident.kind, subject_id)) for subject_id, _ in shared().get(incident.incident_id, ()))
+        closed = transitions.vanished(
+            incident,
+            now,
+            edits,
+            merged_into=min(filter(None, now_on), default=None),
+            is_retired=incident.kind == "source_down" or incident.kind not in warehouse.catalog,
+        )
+        changes.append(closed)
+    return changes, held
+
+
+def _shared_runs(warehouse: Warehouse) -> SharedRuns:
+    shared = defaultdict(list)
+    for row in warehouse.rows(_SHARED_RUNS):
+        shared[row["incident_id"]].append((row["subject_id"], row["detected_at"]))
+    return shared
+
+
+def _found_by(warehouse: Warehouse, before: dict[str, Any]) -> FoundBy:
+    if "rules" in before:
+        return "cycle"
+    return "upgrade" if before or warehouse.rows(f"SELECT 1 AS one FROM {TRAIL} LIMIT 1") else "first load"

@@ -1,0 +1,1 @@
+"""What the files in sql/ say. It knows no table by name."""

@@ -1,0 +1,1 @@
+"""Runs the SQL and stores the tables, behind one interface. It knows no table by name."""

@@ -1,0 +1,1 @@
+"""A SQL warehouse, with the tables in Unity Catalog."""

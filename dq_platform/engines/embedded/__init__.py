@@ -1,0 +1,1 @@
+"""In-memory DuckDB over Delta tables, in a folder or a storage account."""

@@ -1,0 +1,1 @@
+"""Bytes and text in and out. Nothing here knows what the product is about."""

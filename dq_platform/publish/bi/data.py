@@ -1,0 +1,102 @@
+"""Keeps one Parquet or CSV file for each table of the star schema."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import pyarrow as pa
+import pyarrow.parquet
+
+from dq_platform.catalog.header import Column
+from dq_platform.catalog.table import Table
+from dq_platform.cycle.builder import Builder
+from dq_platform.engines.warehouse import Warehouse
+from dq_platform.formats import duck
+from dq_platform.publish.bi.origin import DataFiles
+from dq_platform.publish.bi.record import Record
+from dq_platform.publish.bi.shelves import shelf_at
+from dq_platform.publish.bi.star import Sort, Star, sort_of
+
+VERSIONS = "_versions.json"
+# A table is read in spans of days of about this many rows, so that years of history need not fit in memory.
+BATCH_ROWS = 250_000
+_ARROW_TYPES: dict[Sort, pa.DataType] = {
+    "text": pa.string(),
+    "whole": pa.int64(),
+    "number": pa.float64(),
+    "flag": pa.bool_(),
+    "date": pa.date32(),
+    # UTC without a zone: Power Query would move a zoned time to the zone of whichever machine refreshes.
+    "moment": pa.timestamp("us"),
+}
+
+
+def update_star(warehouse: Warehouse, builder: Builder) -> None:
+    """Builds what is stale of the star and its inputs, as after an upgrade or a change of settings."""
+    exported = (table.name for table in Star(warehouse.catalog).exported)
+    needed = warehouse.catalog.needed_for(exported, through_state=False)
+    builder.build_all([table for table in needed if table.is_derived])
+
+
+def export_data(warehouse: Warehouse, files: DataFiles) -> list[str]:
+    """Rewrites the files whose table has changed, and returns their names."""
+    shelf, tables = shelf_at(files.place), Star(warehouse.catalog).exported
+    written = []
+    # The lock keeps a cycle from changing one table after another has been exported.
+    with warehouse.writing(), TemporaryDirectory(prefix="dq_platform-") as scratch:
+        versions = Record(shelf, VERSIONS)
+        for table in tables:
+            name, version = files.name_of(table.name), warehouse.engine.version(table)
+            if versions.get(name) != version or not shelf.has(name):
+                draft = _as_parquet(warehouse, table, Path(scratch, "table.parquet"))
+                with (_as_csv(table, draft) if files.format == "csv" else draft).open("rb") as content:
+                    shelf.put(name, content)
+                versions[name] = version
+                written.append(name)
+        if written:
+            versions.save()
+    return written
+
+
+def _as_parquet(warehouse: Warehouse, table: Table, path: Path) -> Path:
+    schema = pa.schema({column.name: _ARROW_TYPES[sort_of(column)] for column in table.columns})
+    with pyarrow.parquet.ParquetWriter(path, schema) as writer:
+        for span in _spans(warehouse, table):
+            rows = warehouse.query(f"SELECT {', '.join(schema.names)} FROM {table.name} WHERE {span}")
+            writer.write_table(rows.cast(schema))
+    return path
+
+
+def _spans(warehouse: Warehouse, table: Table) -> Iterator[str]:
+    """Conditions that together cover the table once."""
+    if "date_key" not in (column.name for column in table.columns):
+        yield "true"
+        return
+    days = warehouse.rows(f"SELECT date_key, count(*) AS size FROM {table.name} GROUP BY date_key ORDER BY date_key")
+    batches: dict[int, list[object]] = {}
+    for day, so_far in zip(days, accumulate(day["size"] for day in days), strict=True):
+        batches.setdefault(so_far // BATCH_ROWS, []).append(day["date_key"])
+    for dates in batches.values():
+        yield f"date_key BETWEEN DATE '{dates[0]}' AND DATE '{dates[-1]}'"
+
+
+def _as_csv(table: Table, parquet: Path) -> Path:
+    path, cells = parquet.with_suffix(".csv"), ", ".join(f'{_cell(c)} AS "{c.name}"' for c in table.columns)
+    with duck.connect() as connection:
+        connection.execute(
+            f"COPY (SELECT {cells} FROM {duck.read_parquet([parquet])}) TO {duck.quoted(path)} "
+            "(HEADER, TIMESTAMPFORMAT '%Y-%m-%d %H:%M:%S')"
+        )
+    return path
+
+
+def _cell(column: Column) -> str:
+    match sort_of(column):
+        case "text":
+            # As rendering.spreadsheet_text does, but without a Python loop.
+            return rf"""regexp_replace("{column.name}", '^[-=+@\t\r]', '''\0')"""
+        case "number":
+            # A double may be written with an exponent, which not every reader takes for a number.
+            return f'CAST("{column.name}" AS DECIMAL(28, 8))'
+    return f'"{column.name}"'

@@ -1,0 +1,1 @@
+"""What rules would do to some rows, before they are deployed."""

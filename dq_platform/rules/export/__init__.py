@@ -1,0 +1,1 @@
+"""The rules as code for a Lakeflow pipeline."""

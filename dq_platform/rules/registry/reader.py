@@ -1,0 +1,105 @@
+"""Grids of cells -> rules, or every reason why not."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from dq_platform.errors import SourceError
+from dq_platform.rules.registry.columns import column_positions
+from dq_platform.rules.registry.formats import read_grids
+from dq_platform.rules.registry.grid import Fault, Grid, Row, is_blank
+from dq_platform.rules.registry.rule import Place, Rule, place_of
+from dq_platform.rules.registry.values import parse_cell
+
+_FAULTS_SHOWN = 10
+_FAULT_WIDTH = 400
+
+
+def read_registry(path: Path, zone: ZoneInfo) -> list[Rule]:
+    """The rules of a CSV, XLSX or YAML file, in its order. Dates without an offset are read in `zone`."""
+    try:
+        grids = read_grids(path)
+    except Fault as fault:
+        raise _refusal(path, [str(fault)]) from None
+
+    faults: list[str] = []
+    rules: dict[tuple[Place, datetime | None], tuple[str, Rule]] = {}
+    for grid in grids:
+        for location, rule in _rules_in(grid, zone, faults):
+            first_location, first = rules.setdefault((place_of(rule), rule.valid_from), (location, rule))
+            if rule != first:
+                faults.append(
+                    f"{location}: contradicts {first_location}, which has the same pipeline, dataset, expectation "
+                    "and valid_from; remove one, or give the newer one a later valid_from"
+                )
+    if faults:
+        raise _refusal(path, faults)
+    return [rule for _, rule in rules.values()]
+
+
+def _rules_in(grid: Grid, zone: ZoneInfo, faults: list[str]) -> Iterator[tuple[str, Rule]]:
+    """Yields each sound row's location and rule, and adds the other rows' faults to `faults`."""
+    try:
+        positions = column_positions(tuple(grid.header.cells))
+    except Fault as fault:
+        faults.append(f"{grid.locate(grid.header)}: {fault}")
+        return
+    for row in grid.rows:
+        if row.filled == grid.header.filled or _is_comment(row):
+            continue
+        if misfit := _misfit(row, grid.header):
+            causes = [misfit]
+        else:
+            values, causes = _parse_row(row, grid.header, positions, zone)
+            if not causes:
+                yield grid.locate(row), Rule(**values)
+        faults += [f"{grid.locate(row)}: {cause}" for cause in causes]
+
+
+def _parse_row(row: Row, header: Row, positions: dict[str, int], zone: ZoneInfo) -> tuple[dict[str, Any], list[str]]:
+    values = {}
+    causes = []
+    for column, position in positions.items():
+        cell = row.cells[position] if position < len(row.cells) else ""
+        try:
+            value = parse_cell(column, cell, zone)
+        except Fault as fault:
+            causes.append(f"{column} {fault}")
+            continue
+        if column == "threshold" and value and "%" in str(header.cells[position]) and "%" not in str(cell):
+            causes.append(f"threshold {cell!r} is ambiguous under a header with %: give the value its own % sign")
+        if value is not None:
+            values[column] = value
+    return values, causes
+
+
+def _is_comment(row: Row) -> bool:
+    first, *others = row.filled
+    return isinstance(first, str) and first.lstrip().startswith("# " if others else "#")
+
+
+def _misfit(row: Row, header: Row) -> str | None:
+    """Why the row's cells do not line up with the header. Columns left of the table are row labels."""
+    if len(row.cells) > len(header.cells):
+        return f"{len(row.cells)} cells under {len(header.cells)} headers; put quotes around a value with a separator"
+    start = header.cells.index(header.filled[0])
+    for name, cell in zip(header.cells[start:], row.cells[start:], strict=False):
+        if is_blank(name) and isinstance(cell, str) and not is_blank(cell):
+            return f"{cell!r} is in a column without a header"
+    return None
+
+
+def _refusal(path: Path, faults: list[str]) -> SourceError:
+    shown = [_shortened(fault) for fault in faults[:_FAULTS_SHOWN]]
+    if len(faults) > len(shown):
+        shown.append(f"and {len(faults) - len(shown):,} more")
+    separator = " " if len(shown) == 1 else "\n  "
+    return SourceError(separator.join([f"The rule registry {path} cannot be read:", *shown]))
+
+
+def _shortened(fault: str) -> str:
+    """Cut in the middle, where a long value is quoted, so that the row and the cause both stay."""
+    half = _FAULT_WIDTH // 2
+    return fault if len(fault) <= _FAULT_WIDTH else f"{fault[:half]} ... {fault[-half:]}"

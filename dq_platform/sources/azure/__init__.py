@@ -1,0 +1,1 @@
+"""ADF logs in a storage account."""

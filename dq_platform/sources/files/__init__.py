@@ -1,0 +1,1 @@
+"""Reads log files and exports, wherever they are kept."""

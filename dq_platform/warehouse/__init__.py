@@ -1,1 +1,0 @@
-"""The tables of sql/, and the engines that run them."""
