@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from datetime import datetime
 from typing import get_args
 
+from dq_platform.formats.globs import like_pattern
 from dq_platform.settings.alerts import Alerts, Deadline, Mute, Subjects, Weekday
 from dq_platform.settings.model import EstateEntry, Label, Match, Settings
 
@@ -50,11 +51,6 @@ def label_parameters(settings: Settings) -> dict[str, Value]:
 def used_in(sql: str, parameters: Parameters) -> Parameters:
     names = set(re.findall(r":(\w+)", sql))
     return {name: value for name, value in parameters.items() if name in names}
-
-
-def like_pattern(glob: str) -> str:
-    """A pattern with `*` and `?` as one for `LIKE ... ESCAPE '!'`, in lower case."""
-    return re.sub("[%_!]", r"!\g<0>", glob.lower()).replace("*", "%").replace("?", "_")
 
 
 def limit_parameters(alerts: Alerts) -> dict[str, Value]:

@@ -1,8 +1,6 @@
 """Which routes take an incident."""
 
-import re
-from fnmatch import translate
-
+from dq_platform.formats.globs import matches
 from dq_platform.settings.alerts import Alerts, Route
 
 
@@ -12,10 +10,5 @@ def matching_routes(alerts: Alerts, *, escalation: bool = False, **facts: str | 
         route
         for route in alerts.routes
         if route.escalation == escalation
-        and all(any(_matches(facts.get(name) or "", pattern) for pattern in patterns) for name, patterns in route.match)
+        and all(any(matches(facts.get(name) or "", pattern) for pattern in patterns) for name, patterns in route.match)
     ]
-
-
-def _matches(value: str, pattern: str) -> bool:
-    # Only `*` and `?` are special, as in every other pattern in settings.
-    return bool(re.match(translate(pattern.replace("[", "[[]")), value, re.IGNORECASE))

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from dq_platform.connections.statements import Statements
-from dq_platform.settings.parameters import like_pattern
+from dq_platform.formats.globs import like_pattern
 from dq_platform.settings.places import EventLogs
 from dq_platform.sources.databricks.failures import querying
 from dq_platform.sources.databricks.load import LiveLoad

@@ -1,7 +1,6 @@
 """Finds the pipelines that settings ask for, and reads their events from the REST API."""
 
 import json
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Any
 
 from dq_platform.connections.databricks import workspace_client, workspace_errors
 from dq_platform.engines.databricks.sql import identifier
+from dq_platform.formats.globs import matches
 from dq_platform.settings.places import PipelineFilter, Workspace
 from dq_platform.sources.databricks.failures import asking_for
 
@@ -36,7 +36,7 @@ class Pipeline:
         if not wanted.tags:
             return True
         tags = {key.lower(): value for key, value in self._spec.get("tags", {}).items()}
-        return all(key.lower() in tags and _matches(tags[key.lower()], glob) for key, glob in wanted.tags.items())
+        return all(key.lower() in tags and matches(tags[key.lower()], glob) for key, glob in wanted.tags.items())
 
     def published_log(self) -> str | None:
         log = {"catalog": self._spec.get("catalog"), "schema": self._spec.get("schema") or self._spec.get("target")}
@@ -61,7 +61,7 @@ def pipelines_named(workspace: Workspace, wanted: PipelineFilter) -> list[Pipeli
     with asking_for("The list of pipelines"):
         listed = list(_paged(workspace, _API, "statuses", PIPELINES_A_PAGE, {}))
     pipelines = (Pipeline(workspace, one["pipeline_id"], one.get("name", ""), _last_activity(one)) for one in listed)
-    named = (pipeline for pipeline in pipelines if any(_matches(pipeline.name, glob) for glob in wanted.name))
+    named = (pipeline for pipeline in pipelines if any(matches(pipeline.name, glob) for glob in wanted.name))
     return sorted(named, key=lambda pipeline: (pipeline.name, pipeline.id))
 
 
@@ -85,8 +85,3 @@ def _last_activity(listed: Json) -> str | None:
     updates = listed.get("latest_updates", [])
     is_idle = updates and all(update.get("state") in ("COMPLETED", "FAILED", "CANCELED") for update in updates)
     return json.dumps(sorted(update["update_id"] for update in updates)) if is_idle else None
-
-
-def _matches(text: str, glob: str) -> bool:
-    pattern = re.escape(glob).replace(r"\*", ".*").replace(r"\?", ".")
-    return bool(re.fullmatch(pattern, text, re.IGNORECASE | re.DOTALL))
