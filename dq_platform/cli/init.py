@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from dq_platform.errors import UserError
+from dq_platform.formats.files import write_atomically
 from dq_platform.rules.registry import TEMPLATE
 from dq_platform.settings import DEFAULT_NAME
 
@@ -21,8 +22,7 @@ def write_templates(folder: Path) -> None:
             click.echo(f"Kept {path}, which exists already.")
             continue
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            path.write_text(text, "utf-8")
+            write_atomically(path, text.encode())
         except OSError as error:
             raise UserError(f"Cannot write {path}: {error.strerror}.") from None
         click.echo(f"Wrote {path}.")

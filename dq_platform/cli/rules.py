@@ -9,6 +9,7 @@ import click
 
 from dq_platform.cli.options import config_option
 from dq_platform.errors import UserError
+from dq_platform.formats.files import write_atomically
 
 if TYPE_CHECKING:
     from dq_platform.rules.dry_run.running import DryRun
@@ -224,10 +225,10 @@ def _note(message: str, label: str = "Note") -> None:
 
 
 def _write(path: Path | None, text: str) -> None:
+    if path is None or str(path) == "-":
+        click.echo(text.encode(), nl=False)
+        return
     try:
-        if path:
-            path.parent.mkdir(parents=True, exist_ok=True)
-        with click.open_file(path or "-", "wb", atomic=bool(path)) as file:
-            file.write(text.encode())
+        write_atomically(path.resolve(), text.encode())
     except OSError as error:
         raise UserError(f"{path} cannot be written: {error.strerror}.") from None

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from dq_platform.demo.clock import to_instant
 from dq_platform.demo.formats import configuration
-from dq_platform.demo.journal import STATE_FILE, Journal, write_atomically
+from dq_platform.demo.journal import STATE_FILE, Journal
 from dq_platform.demo.scenario import Scenario, Source
 from dq_platform.errors import UserError
+from dq_platform.formats.files import DRAFT_PREFIX, write_atomically
 
 LOCK_FILE = ".simulation.lock"
 ALL_SOURCES = tuple(configuration.SOURCE_FOLDERS)
@@ -52,7 +53,7 @@ def _refuse_other_content(folder: Path) -> None:
         return
     if not folder.is_dir():
         raise UserError(f"{folder} is a file. Choose a new or empty folder for the demo.")
-    is_used = any(entry.name != ".dagster" and not entry.name.startswith(".simulation.") for entry in folder.iterdir())
+    is_used = any(not entry.name.startswith((".dagster", ".simulation.", DRAFT_PREFIX)) for entry in folder.iterdir())
     if is_used and not (folder / STATE_FILE).exists():
         raise UserError(f"{folder} is not empty and holds no demo. Choose a new or empty folder.")
 

@@ -11,6 +11,7 @@ import msgspec
 from dq_platform.demo.feed import Delivery, deliveries
 from dq_platform.demo.scenario import Scenario
 from dq_platform.errors import UserError
+from dq_platform.formats.files import write_atomically
 
 STATE_FILE = ".simulation.json"
 
@@ -71,12 +72,6 @@ class Journal:
 
     def _save(self) -> None:
         write_atomically(self._folder / STATE_FILE, msgspec.json.encode(self._state))
-
-
-def write_atomically(path: Path, content: bytes) -> None:
-    draft = path.with_suffix(".tmp")
-    draft.write_bytes(content)
-    draft.replace(path)
 
 
 def _write_at(path: Path, offset: int, content: bytes) -> None:

@@ -7,11 +7,14 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+# Only a process that is killed leaves a draft behind.
+DRAFT_PREFIX = ".dq_platform-"
+
 
 def write_atomically(path: Path, content: bytes | IO[bytes]) -> None:
     """Makes the folder if need be. A file that exists keeps its permissions."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".dq_platform-{uuid.uuid4().hex}.tmp")
+    draft = path.with_name(f"{DRAFT_PREFIX}{uuid.uuid4().hex}.tmp")
     try:
         with draft.open("xb") as file:
             # Some mounted shares have no permissions to set.

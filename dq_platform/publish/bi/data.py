@@ -14,9 +14,8 @@ from dq_platform.cycle.builder import Builder
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.formats import duck
 from dq_platform.publish.bi.origin import DataFiles
-from dq_platform.publish.bi.record import Record
-from dq_platform.publish.bi.shelves import shelf_at
 from dq_platform.publish.bi.star import Sort, Star, sort_of
+from dq_platform.publish.bi.targets import Manifest, target_at
 
 VERSIONS = "_versions.json"
 # A table is read in spans of days of about this many rows, so that years of history need not fit in memory.
@@ -41,17 +40,17 @@ def update_star(warehouse: Warehouse, builder: Builder) -> None:
 
 def export_data(warehouse: Warehouse, files: DataFiles) -> list[str]:
     """Rewrites the files whose table has changed, and returns their names."""
-    shelf, tables = shelf_at(files.place), Star(warehouse.catalog).exported
+    target, tables = target_at(files.place), Star(warehouse.catalog).exported
     written = []
     # The lock keeps a cycle from changing one table after another has been exported.
     with warehouse.writing(), TemporaryDirectory(prefix="dq_platform-") as scratch:
-        versions = Record(shelf, VERSIONS)
+        versions = Manifest(target, VERSIONS)
         for table in tables:
             name, version = files.name_of(table.name), warehouse.engine.version(table)
-            if versions.get(name) != version or not shelf.has(name):
+            if versions.get(name) != version or not target.has(name):
                 draft = _as_parquet(warehouse, table, Path(scratch, "table.parquet"))
                 with (_as_csv(table, draft) if files.format == "csv" else draft).open("rb") as content:
-                    shelf.put(name, content)
+                    target.put(name, content)
                 versions[name] = version
                 written.append(name)
         if written:

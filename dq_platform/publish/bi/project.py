@@ -2,7 +2,6 @@
 
 import hashlib
 from collections.abc import Mapping
-from io import BytesIO
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
@@ -11,9 +10,8 @@ from dq_platform.publish.bi.origin import Origin
 from dq_platform.publish.bi.powerbi.report import report_files
 from dq_platform.publish.bi.powerbi.tmdl import model_files
 from dq_platform.publish.bi.qlik import load_script
-from dq_platform.publish.bi.record import Record
-from dq_platform.publish.bi.shelves import LocalShelf
 from dq_platform.publish.bi.star import Star
+from dq_platform.publish.bi.targets import LocalTarget, Manifest
 
 DIGESTS = ".dq_platform.json"
 # Power BI Desktop leaves its cache and local settings in a project that it merely opens. Finder and Explorer do too.
@@ -28,12 +26,12 @@ def project_files(star: Star, origin: Origin) -> dict[str, str]:
 
 def write_project(out: Path, files: Mapping[str, str]) -> dict[str, Outcome]:
     """Returns what became of each part, which is a file or folder directly in `out`."""
-    shelf = LocalShelf(out)
-    digests = Record(shelf, DIGESTS)
+    target = LocalTarget(out)
+    digests = Manifest(target, DIGESTS)
     outcomes: dict[str, Outcome] = {}
     for part, names in groupby(sorted(files), lambda name: name.partition("/")[0]):
         new = {name: _encoded(name, files[name]) for name in names}
-        found = {name: shelf.read(name) for name in _files_of(out, part)}
+        found = {name: target.read(name) for name in _files_of(out, part)}
         if _digest(found) == _digest(new):
             outcomes[part] = "unchanged"
         elif found and _digest(found) != digests.get(part):
@@ -42,7 +40,7 @@ def write_project(out: Path, files: Mapping[str, str]) -> dict[str, Outcome]:
         else:
             outcomes[part] = "written"
             for name, content in new.items():
-                shelf.put(name, BytesIO(content))
+                target.put(name, content)
             for name in found.keys() - new.keys():
                 (out / name).unlink()
         digests[part] = _digest(new)

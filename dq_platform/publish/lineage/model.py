@@ -1,11 +1,12 @@
 """The two files of the snapshot: the estate's shape, and the feed of runs and results to report on it."""
 
-import os
 from datetime import datetime
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+
+from dq_platform.formats.files import write_atomically
 
 HEALTH_CHECK = "is_healthy"
 
@@ -88,7 +89,4 @@ def load(folder: Path, part: type[T]) -> T:
 
 
 def save(folder: Path, content: Shape | Feed) -> None:
-    folder.mkdir(parents=True, exist_ok=True)
-    draft = folder / f"{os.getpid()}.tmp"
-    draft.write_bytes(msgspec.json.encode(content))
-    draft.replace(folder / f"{type(content).__name__.lower()}.json")
+    write_atomically(folder / f"{type(content).__name__.lower()}.json", msgspec.json.encode(content))

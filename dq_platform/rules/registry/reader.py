@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 
 from dq_platform.errors import SourceError
 from dq_platform.rules.registry.columns import column_positions
-from dq_platform.rules.registry.formats import read_grids
+from dq_platform.rules.registry.formats import read_bytes, read_grids
 from dq_platform.rules.registry.grid import Fault, Grid, Row, is_blank
 from dq_platform.rules.registry.rule import Place, Rule, place_of
 from dq_platform.rules.registry.values import parse_cell
@@ -17,10 +17,13 @@ _FAULTS_SHOWN = 10
 _FAULT_WIDTH = 400
 
 
-def read_registry(path: Path, zone: ZoneInfo) -> list[Rule]:
-    """The rules of a CSV, XLSX or YAML file, in its order. Dates without an offset are read in `zone`."""
+def read_registry(path: Path, zone: ZoneInfo, content: bytes | None = None) -> list[Rule]:
+    """The rules of a CSV, XLSX or YAML file, in its order. Dates without an offset are read in `zone`.
+
+    With `content`, these are the rules that the file would hold after being given that content.
+    """
     try:
-        grids = read_grids(path)
+        grids = read_grids(content or read_bytes(path), path.suffix)
     except Fault as fault:
         raise _refusal(path, [str(fault)]) from None
 

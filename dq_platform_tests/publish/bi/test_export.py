@@ -9,7 +9,7 @@ import pytest
 from dq_platform.defs import build_definitions
 from dq_platform.errors import UserError
 from dq_platform.publish.bi import data
-from dq_platform.publish.bi.shelves import LocalShelf
+from dq_platform.publish.bi.targets import LocalTarget
 from dq_platform_tests.publish.bi.origins import EXPORTED
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY
@@ -75,11 +75,11 @@ def test_a_write_that_fails_halfway_leaves_the_former_file_and_nothing_else(tmp_
                 raise OSError(28, "No space left on device")
             return super().read(2)
 
-    shelf = LocalShelf(tmp_path)
-    shelf.put("table.csv", io.BytesIO(b"former"))
+    target = LocalTarget(tmp_path)
+    target.put("table.csv", io.BytesIO(b"former"))
 
     with pytest.raises(UserError, match="No space left"):
-        shelf.put("table.csv", Failing(b"newer"))
+        target.put("table.csv", Failing(b"newer"))
 
     assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"table.csv": b"former"}
 

@@ -6,10 +6,9 @@ from dq_platform.rules.registry import limits
 from dq_platform.rules.registry.grid import Fault, Grid
 
 
-def read_grids(path: Path) -> list[Grid]:
+def read_grids(content: bytes, suffix: str) -> list[Grid]:
     """One grid for a table. In YAML each rule has its own keys, and so its own grid."""
-    content = _read_bytes(path)
-    match path.suffix.lower():
+    match suffix.lower():
         case ".csv" | ".tsv" | ".txt":
             from dq_platform.rules.registry.formats.csv_file import read_csv
 
@@ -26,7 +25,7 @@ def read_grids(path: Path) -> list[Grid]:
             raise Fault("its name must end in .csv, .xlsx or .yaml; save it in one of these formats")
 
 
-def _read_bytes(path: Path) -> bytes:
+def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise Fault("it is not a file" if path.exists() else "the file does not exist")
