@@ -5,10 +5,9 @@ from collections.abc import Iterable
 from dataclasses import fields
 from difflib import get_close_matches
 from functools import lru_cache
-from itertools import islice
 from unicodedata import normalize
 
-from dq_platform.rules.registry.grid import Cell, Fault, Row, trim
+from dq_platform.rules.registry.grid import Cell, Fault, trim
 from dq_platform.rules.registry.rule import Rule
 
 COLUMNS = tuple(field.name for field in fields(Rule))
@@ -44,20 +43,16 @@ def squash(text: str) -> str:
 _COLUMN_BY_SPELLING = {squash(name): column for column in COLUMNS for name in [column, *_ALIASES.get(column, [])]}
 
 
-def header_score(row: Row) -> int:
-    """How many of the registry's columns this row names."""
-    return len({_COLUMN_BY_SPELLING.get(squash(cell)) for cell in row.cells if isinstance(cell, str)} - {None})
+def named_columns(cells: Iterable[Cell]) -> set[str]:
+    """The registry's columns that these cells name."""
+    spellings = {squash(cell) for cell in cells if isinstance(cell, str)}
+    return {_COLUMN_BY_SPELLING[spelling] for spelling in spellings & _COLUMN_BY_SPELLING.keys()}
 
 
-def find_header(rows: Iterable[Row]) -> Row | None:
-    """The row near the top that names most columns, so that titles and notes may come before it."""
-    best = max(islice(rows, HEADER_SEARCH_ROWS), key=header_score, default=None)
-    return best if best and header_score(best) >= 2 else None
-
-
-def names_required_columns(header: Row) -> bool:
-    named = {_COLUMN_BY_SPELLING.get(squash(cell)) for cell in header.cells if isinstance(cell, str)}
-    return named.issuperset(REQUIRED)
+def header_score(cells: Iterable[Cell]) -> int:
+    """The header is the row near the top with the highest score. One name alone may be a title."""
+    count = len(named_columns(cells))
+    return count if count >= 2 else 0
 
 
 @lru_cache(maxsize=256)  # In YAML, every rule brings its own header.

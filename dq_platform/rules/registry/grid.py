@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from dq_platform.formats.decoding import decoded
 from dq_platform.rules.registry import limits
 
 
@@ -40,6 +41,12 @@ class Grid:
 
     def locate(self, row: Row) -> str:
         return f"{self.row_label} {row.number}"
+
+
+def decode(content: bytes) -> str:
+    if (text := decoded(content)) is None:
+        raise Fault("it is not text in UTF-8, UTF-16 or Windows-1252; if it is a workbook, name it .xlsx")
+    return text
 
 
 def is_blank(cell: Cell) -> bool:

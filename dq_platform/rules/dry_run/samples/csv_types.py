@@ -1,20 +1,27 @@
 """Gives a CSV's columns the types that all their values fit. What has two readings is not guessed."""
 
+import csv
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from functools import reduce
 from pathlib import Path
 
 import duckdb
+import pyarrow as pa
+import pyarrow.compute as pc
 from sqlglot import exp
 from sqlglot.errors import SqlglotError
 
 from dq_platform.errors import SourceError, UserError
-from dq_platform.rules.dry_run.samples.csv_text import read_csv_text
+from dq_platform.formats.csv_file import CsvFile, read_csv
+from dq_platform.formats.decoding import decoded
 from dq_platform.rules.dry_run.samples.sample import LocalSample, locked_connection
 from dq_platform.rules.dry_run.translation.operators import duckdb_type
 from dq_platform.rules.dry_run.translation.values import Value, cast, failure
 from dq_platform.rules.registry.columns import squash
+from dq_platform.rules.registry.grid import trim
 
+_MOST_TITLE_LINES = 20
 # A leading zero marks a code, such as a postcode, which stays text.
 _INTEGER = r"-?(0|[1-9]\d{0,17})"
 _GROUPED = r"[1-9]\d{{0,2}}([{group} \x{{A0}}\x{{202F}}\x{{2019}}]\d{{3}})+"
@@ -40,16 +47,21 @@ class CsvOptions:
 
 
 def csv_sample(path: Path, wanted: Collection[str], options: CsvOptions) -> LocalSample:
-    text = read_csv_text(path, wanted, options.nulls)
-    connection = locked_connection(text.cells)
+    file = _open(path, wanted)
+    names = [trim(name) for name in file.names]
+    try:
+        cells, empty_rows = _filled_rows(file, options.nulls)
+    except csv.Error as error:
+        raise SourceError(f"{path} cannot be read: {error}.") from None
+    connection = locked_connection(cells)
     declared = {name.lower(): _declared(type_) for name, type_ in options.types.items()}
     columns, inferred = {}, []
     for name in sorted({*wanted, *declared}):
-        if (position := _position(path, text.names, name)) is None:
+        if (position := _position(path, names, name)) is None:
             if name in declared:
                 raise SourceError(f"--type names {name}, and {path} has no such column.")
             continue
-        column = _Column(connection, name, f"c{position}", options, text.delimiter)
+        column = _Column(connection, name, f"c{position}", options, file.separator)
         if name not in declared:
             columns[name] = column.inferred()
             inferred.append(f"{name} {columns[name].kind}")
@@ -57,10 +69,35 @@ def csv_sample(path: Path, wanted: Collection[str], options: CsvOptions) -> Loca
             columns[name] = column.text
         else:
             columns[name] = cast(column.inferred(), declared[name])
-    notes = [f"Types inferred from the CSV: {', '.join(inferred)}. --type sets another."] * bool(inferred)
-    notes += [f"Empty rows left out: {text.empty_rows:,}."] * bool(text.empty_rows)
-    unused = {name.lower(): Value(f"c{position}", "VARCHAR") for position, name in enumerate(text.names)}
+    notes = []
+    if inferred:
+        notes.append(f"Types inferred from the CSV: {', '.join(inferred)}. --type sets another.")
+    if empty_rows:
+        notes.append(f"Empty rows left out: {empty_rows:,}.")
+    unused = {name.lower(): Value(f"c{position}", "VARCHAR") for position, name in enumerate(names)}
     return LocalSample(connection, unused | columns, notes)
+
+
+def _open(path: Path, wanted: Collection[str]) -> CsvFile:
+    def count_wanted(names: list[str]) -> int:
+        return len(set(map(squash, wanted)) & set(map(squash, names)))
+
+    if (text := decoded(path.read_bytes())) is None:
+        raise SourceError(f"{path} is not CSV text in UTF-8, UTF-16 or Windows-1252.")
+    file = read_csv(text, count_wanted, most_title_lines=_MOST_TITLE_LINES)
+    if not file or not file.names or (wanted and not count_wanted(file.names)):
+        raise SourceError(f"{path} has no header with a column that the rules use: {', '.join(sorted(wanted))}.")
+    return file.without_spark_escapes()
+
+
+def _filled_rows(file: CsvFile, nulls: Collection[str]) -> tuple[pa.Table, int]:
+    """The rows that hold anything, and the number of the others."""
+    cells = (file.without_padding_around_quotes() if file.is_padded else file).columns()
+    columns = [pc.utf8_trim(column, " ") if file.is_padded else column for column in cells.columns]
+    is_filled = reduce(pc.or_, (pc.not_equal(pc.utf8_trim_whitespace(column), "") for column in columns))
+    columns = [pc.if_else(pc.is_in(column, pa.array(["", *nulls])), None, column) for column in columns]
+    filled = pa.table(columns, cells.column_names).filter(is_filled)
+    return filled, cells.num_rows - filled.num_rows
 
 
 def _declared(type_: str) -> str:
@@ -80,9 +117,9 @@ def _position(path: Path, names: list[str], wanted: str) -> int | None:
 
 class _Column:
     def __init__(
-        self, connection: duckdb.DuckDBPyConnection, name: str, sql: str, options: CsvOptions, delimiter: str
+        self, connection: duckdb.DuckDBPyConnection, name: str, sql: str, options: CsvOptions, separator: str
     ) -> None:
-        self._connection, self._name, self._options, self._delimiter = connection, name, options, delimiter
+        self._connection, self._name, self._options, self._separator = connection, name, options, separator
         self.text, self._cell = Value(sql, "VARCHAR"), f"nullif(replace(trim({sql}), '\N{MINUS SIGN}', '-'), '')"
 
     def inferred(self) -> Value:
@@ -113,9 +150,8 @@ class _Column:
         if not points:
             return self._plain("DOUBLE", _SCIENTIFIC) if not self._fits(r"\d+") else None
         # Between commas, 1.234 is a fraction. Elsewhere it may be a thousand, and so may 1,234 anywhere.
-        is_doubtful = not self._always(
-            f"NOT regexp_matches({self._cell}, '{',' if self._delimiter == ',' else '[.,]'}')"
-        )
+        doubtful_marks = "," if self._separator == "," else "[.,]"
+        is_doubtful = not self._always(f"NOT regexp_matches({self._cell}, '{doubtful_marks}')")
         if len(points) > 1 and is_doubtful:
             return self._ambiguous("DOUBLE", "numbers such as 1,234 or 1.234", "--decimal")
         number = f"replace(regexp_replace({self._cell}, '[^0-9{points[0]}-]', '', 'g'), ',', '.')"

@@ -1,58 +1,40 @@
 """Appends rows to delimited text."""
 
-import csv
-import io
 import re
 
 from dq_platform.formats.rendering import spreadsheet_text
 from dq_platform.rules.registry.appending.entries import Entry, encoded_like, layout, line_end_of
-from dq_platform.rules.registry.formats.csv_file import read_delimited
-from dq_platform.rules.registry.formats.text import decode
-from dq_platform.rules.registry.grid import Grid
+from dq_platform.rules.registry.formats.csv_file import grid_of, registry_csv
+from dq_platform.rules.registry.grid import decode
 
 
 def append_csv(content: bytes, entries: list[Entry]) -> bytes:
-    grid, delimiter = read_delimited(content)
-    positions, added = layout(grid.header, entries)
     text = decode(content).rstrip("\x1a")
-    line_end, width = line_end_of(text), len(grid.header.cells) + len(added)
-    if not text.endswith(("\n", "\r")):
-        text += line_end
-    records = _records(text, delimiter)
-    if added:
-        text = "".join(_widened(records, grid, delimiter, list(added)))
-    elif grid.rows:
-        # Some exporters end each row, but not the header, with a delimiter. The reader wants that on all rows or none.
-        width = max(width, records[grid.rows[-1].number][1])
+    line_end = line_end_of(text)
+    file = registry_csv(text if text.endswith(("\n", "\r")) else text + line_end)
+    grid, rows = grid_of(file), list(file.row_texts())
+    positions, added = layout(grid.header, entries)
+    old_width = len(grid.header.cells)
+    width = old_width + len(added)
+    if grid.rows and not added:
+        # Some exporters end each row, but not the header, with a separator. The reader wants that on all rows or none.
+        _, last_width = rows[grid.rows[-1].number - grid.header.number - 1]
+        width = max(width, last_width)
+
+    parts = [file.titles, _extended(file.header, "".join(file.separator + name for name in added))]
+    for row, cell_count in rows:
+        parts.append(
+            _extended(row, file.separator * (width - cell_count)) if added and cell_count >= old_width else row
+        )
     for entry in entries:
         cells = {positions[column]: _cell(value) for column, value in entry.items()}
-        text += delimiter.join(cells.get(position, "") for position in range(width)) + line_end
-    return encoded_like(content, text)
+        parts.append(file.separator.join(cells.get(position, "") for position in range(width)) + line_end)
+    return encoded_like(content, "".join(parts))
 
 
-def _records(text: str, delimiter: str) -> list[tuple[str, int]]:
-    """Each row's text and number of cells, at the index of its number. Before row 1 is Excel's `sep=` line, if any."""
-    lines = list(io.StringIO(text, newline=""))
-    hint = lines.pop(0) if re.match(r'"?sep=', text, re.IGNORECASE) else ""
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
-    records, start = [(hint, 0)], 0
-    for cells in reader:
-        records.append(("".join(lines[start : reader.line_num]), len(cells)))
-        start = reader.line_num
-    return records
-
-
-def _widened(records: list[tuple[str, int]], grid: Grid, delimiter: str, names: list[str]) -> list[str]:
-    width, texts = len(grid.header.cells), []
-    for number, (text, cells) in enumerate(records):
-        body = text.rstrip("\r\n")
-        if number == grid.header.number:
-            texts.append(delimiter.join([body, *names]) + text[len(body) :])
-        elif number > grid.header.number and cells >= width:
-            texts.append(body + delimiter * (width + len(names) - cells) + text[len(body) :])
-        else:
-            texts.append(text)
-    return texts
+def _extended(row: str, addition: str) -> str:
+    cells = row.rstrip("\r\n")
+    return cells + addition + row[len(cells) :]
 
 
 def _cell(value: str) -> str:

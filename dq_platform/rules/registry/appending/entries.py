@@ -5,8 +5,7 @@ import re
 from dataclasses import asdict
 
 from dq_platform.rules.registry.columns import column_positions
-from dq_platform.rules.registry.formats.text import decode
-from dq_platform.rules.registry.grid import Fault, Row
+from dq_platform.rules.registry.grid import Fault, Row, decode
 from dq_platform.rules.registry.rule import DATABRICKS, Rule
 
 Entry = dict[str, str]

@@ -7,7 +7,7 @@ import yaml
 
 from dq_platform.rules.registry.appending.entries import Entry, encoded_like, line_end_of
 from dq_platform.rules.registry.columns import squash
-from dq_platform.rules.registry.formats.text import decode
+from dq_platform.rules.registry.grid import decode
 
 
 def append_yaml(content: bytes, entries: list[Entry]) -> bytes:

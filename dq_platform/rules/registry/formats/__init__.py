@@ -1,25 +1,23 @@
-"""A registry file -> grids of cells. Each format's library loads on first use."""
+"""A registry file -> grids of cells. openpyxl is slow to import, and loads on first use."""
 
 from pathlib import Path
 
 from dq_platform.rules.registry import limits
-from dq_platform.rules.registry.grid import Fault, Grid
+from dq_platform.rules.registry.formats.csv_file import grid_of, registry_csv
+from dq_platform.rules.registry.formats.yaml_file import read_yaml
+from dq_platform.rules.registry.grid import Fault, Grid, decode
 
 
 def read_grids(content: bytes, suffix: str) -> list[Grid]:
     """One grid for a table. In YAML each rule has its own keys, and so its own grid."""
     match suffix.lower():
         case ".csv" | ".tsv" | ".txt":
-            from dq_platform.rules.registry.formats.csv_file import read_csv
-
-            return [read_csv(content)]
+            return [grid_of(registry_csv(decode(content)))]
         case ".xlsx" | ".xlsm":
             from dq_platform.rules.registry.formats.xlsx_file import read_xlsx
 
             return [read_xlsx(content)]
         case ".yaml" | ".yml":
-            from dq_platform.rules.registry.formats.yaml_file import read_yaml
-
             return read_yaml(content)
         case _:
             raise Fault("its name must end in .csv, .xlsx or .yaml; save it in one of these formats")

@@ -1,62 +1,38 @@
 """Delimited text -> a grid."""
 
 import csv
-import io
-import re
 from collections.abc import Iterator
 from itertools import islice
 
+from dq_platform.formats.csv_file import CsvFile, read_csv
 from dq_platform.rules.registry import limits
-from dq_platform.rules.registry.columns import NO_HEADER, find_header, header_score
-from dq_platform.rules.registry.formats.text import decode
+from dq_platform.rules.registry.columns import HEADER_SEARCH_ROWS, NO_HEADER, header_score
 from dq_platform.rules.registry.grid import Fault, Grid, Row, filled_rows, is_blank
 
-_DELIMITERS = ",;\t|"
-_DELIMITER_HINT = re.compile(r'"?sep=([^\w"\n])"?[,;\t ]*\n', re.IGNORECASE)
-# Python's strict reader refuses padding between a closing quote and the delimiter.
-_PADDED_QUOTED_CELL = r'(?m)(?:^|(?<={delimiter})) *+("(?:[^"]++|"")*+") *+'
 
-
-def read_csv(content: bytes) -> Grid:
-    return read_delimited(content)[0]
-
-
-def read_delimited(content: bytes) -> tuple[Grid, str]:
-    """The grid and its delimiter."""
-    text = decode(content).replace("\r\n", "\n").replace("\r", "\n").rstrip("\x1a")
-    delimiters = _DELIMITERS
-    if hint := _DELIMITER_HINT.match(text):
-        # Excel hides this line, so it has no row number.
-        text, delimiters = text[hint.end() :], hint[1] + _DELIMITERS
-
-    headers = {each: header for each in delimiters if (header := find_header(_rows_until_broken(text, each)))}
-    if not headers:
+def registry_csv(text: str) -> CsvFile:
+    file = read_csv(text, header_score, most_title_lines=HEADER_SEARCH_ROWS)
+    if not file or not header_score(file.names):
         raise Fault(NO_HEADER)
-    delimiter = max(headers, key=lambda each: header_score(headers[each]))
-    [header] = filled_rows([headers[delimiter]])
-
-    unpadded = re.sub(_PADDED_QUOTED_CELL.format(delimiter=re.escape(delimiter)), r"\1", text)
-    rows = filled_rows(islice(_rows(unpadded, delimiter, strict=True), header.number, None))
-    return Grid(header, _without_closing_delimiters(rows, len(header.cells))), delimiter
+    return file
 
 
-def _rows(text: str, delimiter: str, *, strict: bool) -> Iterator[Row]:
-    """Numbered as in Excel, where a line break inside a cell starts no row."""
-    records = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)
-    number = 0
-    try:
-        for number, cells in enumerate(records, start=1):
-            # One filled cell past the limit is enough to refuse the row.
-            yield Row(number, [*cells[: limits.MAX_COLUMNS], *islice(filter(None, cells[limits.MAX_COLUMNS :]), 1)])
-    except csv.Error as error:
-        raise Fault(f"row {number + 1}: a quote is unclosed or misplaced, or a cell is too long ({error})") from None
+def grid_of(file: CsvFile) -> Grid:
+    [header] = filled_rows([_row(file.header_row, file.names)])
+    return Grid(header, _without_closing_delimiters(filled_rows(_rows(file)), len(header.cells)))
 
 
-def _rows_until_broken(text: str, delimiter: str) -> Iterator[Row]:
-    try:
-        yield from _rows(text, delimiter, strict=False)
-    except Fault:
-        return
+def _rows(file: CsvFile) -> Iterator[Row]:
+    for number, cells in enumerate(file.without_padding_around_quotes().rows(), file.header_row + 1):
+        if isinstance(cells, csv.Error):
+            raise Fault(f"row {number}: a quote is unclosed or misplaced, or a cell is too long ({cells})")
+        yield _row(number, cells)
+
+
+def _row(number: int, cells: list[str]) -> Row:
+    # One filled cell past the limit is enough to refuse the row.
+    kept = [*cells[: limits.MAX_COLUMNS], *islice(filter(None, cells[limits.MAX_COLUMNS :]), 1)]
+    return Row(number, [cell.replace("\r\n", "\n").replace("\r", "\n") for cell in kept])
 
 
 def _without_closing_delimiters(rows: list[Row], width: int) -> list[Row]:

@@ -14,7 +14,7 @@ from openpyxl import load_workbook
 from openpyxl.worksheet.cell_range import CellRange
 
 from dq_platform.rules.registry import limits
-from dq_platform.rules.registry.columns import NO_HEADER, find_header, header_score, names_required_columns
+from dq_platform.rules.registry.columns import HEADER_SEARCH_ROWS, NO_HEADER, REQUIRED, header_score, named_columns
 from dq_platform.rules.registry.grid import Cell, Fault, Grid, Row, Unreadable, filled_rows
 
 # openpyxl's stubs do not describe its streaming sheets and their cells.
@@ -29,8 +29,8 @@ _UNCALCULATED = Unreadable("is a formula without a stored result; open the file 
 
 def read_xlsx(content: bytes) -> Grid:
     try:
-        with ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # About styles and drop-down lists that openpyxl could not write back.
+        # The warnings are about styles and drop-down lists that openpyxl could not write back.
+        with ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
             if sum(member.file_size for member in archive.infolist()) > limits.MAX_UNPACKED_MB * limits.MB:
                 raise Fault(f"the workbook unpacks to more than {limits.MAX_UNPACKED_MB} MB")
             return _read_workbook(content, archive)
@@ -66,18 +66,21 @@ def locate_sheet(content: bytes) -> str:
 
 
 def _choose_sheet(sheets: list[Sheet]) -> tuple[Sheet, Row]:
-    found = [
-        (each, header) for each in sheets if each.sheet_state == "visible" and (header := find_header(_rows(each)))
-    ]
+    found = [(each, header) for each in sheets if each.sheet_state == "visible" and (header := _header(each))]
     if not found:
         raise Fault(f"{NO_HEADER} of any visible sheet")
     named = [(sheet, header) for sheet, header in found if sheet.title.strip().lower() == "rules"]
-    complete = [(sheet, header) for sheet, header in found if names_required_columns(header)]
-    candidates = named or complete or [max(found, key=lambda pair: header_score(pair[1]))]
+    complete = [(sheet, header) for sheet, header in found if named_columns(header.cells).issuperset(REQUIRED)]
+    candidates = named or complete or [max(found, key=lambda pair: header_score(pair[1].cells))]
     if len(candidates) > 1:
         titles = " and ".join(repr(sheet.title) for sheet, _ in candidates)
         raise Fault(f"the sheets {titles} each hold rules; name the one to read 'Rules'")
     return candidates[0]
+
+
+def _header(sheet: Sheet) -> Row | None:
+    best = max(islice(_rows(sheet), HEADER_SEARCH_ROWS), key=lambda row: header_score(row.cells), default=None)
+    return best if best and header_score(best.cells) else None
 
 
 def _cells(sheet: Sheet) -> Iterator[tuple[SheetCell, ...]]:

@@ -4,8 +4,7 @@ import yaml
 
 from dq_platform.rules.registry import limits
 from dq_platform.rules.registry.columns import squash
-from dq_platform.rules.registry.formats.text import decode
-from dq_platform.rules.registry.grid import Cell, Fault, Grid, Row, Unreadable
+from dq_platform.rules.registry.grid import Cell, Fault, Grid, Row, Unreadable, decode
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _NULL = "tag:yaml.org,2002:null"
