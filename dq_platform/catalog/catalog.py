@@ -1,31 +1,34 @@
-"""Loads sql/: all its tables and checks, and how they depend on each other."""
+"""Loads sql/: all its tables, views and checks, and how they depend on each other."""
 
-import re
-from collections.abc import Iterable, Iterator, Mapping
-from functools import cache
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from functools import cache, cached_property
 from graphlib import TopologicalSorter
 
-from dq_platform.catalog.functions import SQL_FOLDER
-from dq_platform.catalog.header import Column
-from dq_platform.catalog.table import Table, shared_columns
-from dq_platform.settings import Settings
-from dq_platform.settings.parameters import sql_parameters
+from sqlglot import exp
 
-# The one kind of finding that comes from incidents, and so cannot open any.
-SLA_KIND = "sla_breached"
-CLOCK = "alert_clock"
+from dq_platform.catalog.functions import SQL_FOLDER
+from dq_platform.catalog.generated import gathered, key_check, part_of, rebuild_check
+from dq_platform.catalog.parsing import parse_query, tables_in
+from dq_platform.catalog.table import CUSTOM, INCIDENTS, Table
+from dq_platform.settings.parameters import Parameters, used_in
 
 
 class Catalog(Mapping[str, Table]):
-    """The tables by name, and the checks on them."""
+    """The tables and views by name, and the checks on them."""
 
     def __init__(self, files: list[Table]) -> None:
         self.files = files
         self._tables = {file.name: file for file in files if not file.checked_table}
         self.kinds = [file for file in files if file.finding]
-        self._tables["dq_findings"] = _with_all_kinds(self._tables["dq_findings"], self.kinds)
-        self.checks = [_with_kind_names(file, self.kinds) for file in files if file.checked_table]
-        self.checks += [_key_check(table) for table in self._tables.values() if table.key and table.is_derived]
+        [declared] = (file for file in files if "gathers" in file.header)
+        # A finding about incidents opens none, so it is not gathered.
+        self.parts = [part_of(declared, kind) for kind in self.kinds if kind.group != INCIDENTS]
+        self.gathering = self._tables[declared.name] = gathered(declared, self.parts)
+        derived = [table for table in self._tables.values() if table.is_derived]
+        self.checks = [file for file in files if file.checked_table]
+        self.checks += [key_check(table) for table in derived if table.key and table.is_public]
+        self.checks += [rebuild_check(table) for table in derived if table.scope and table.group == CUSTOM]
+        self.query_of, self.stored_inputs = cache(self._query_of), cache(self._stored_inputs)
 
     def __getitem__(self, name: str) -> Table:
         return self._tables[name]
@@ -36,78 +39,84 @@ class Catalog(Mapping[str, Table]):
     def __len__(self) -> int:
         return len(self._tables)
 
-    def in_order(self) -> list[Table]:
-        """Each table after those that it reads."""
+    # By identity, so that what is worked out for a catalog can be cached.
+    __eq__, __hash__ = object.__eq__, object.__hash__
+
+    @cached_property
+    def stored(self) -> list[Table]:
+        """All but the views, each after those that it reads."""
         order = TopologicalSorter({name: table.inputs for name, table in self.items()}).static_order()
-        return [self[name] for name in order]
+        return [self[name] for name in order if not self[name].is_view]
+
+    def behind(self, names: Iterable[str]) -> list[Table]:
+        """The stored tables that a query on these tables and views reads."""
+        tables = (self[name] for name in sorted(names))
+        found = (self.stored_inputs(table) if table.is_view else [table] for table in tables)
+        return list(dict.fromkeys(table for stored in found for table in stored))
+
+    def _stored_inputs(self, file: Table) -> list[Table]:
+        return self.behind(file.inputs)
 
     def needed_for(self, names: Iterable[str], *, through_state: bool = True) -> list[Table]:
-        """These tables and all that they read, in order. `through_state` adds what state tables are written with."""
-        needed, tables = set(names), self.in_order()
-        for table in reversed(tables):
-            if table.name in needed and (through_state or not table.is_state):
-                needed.update(table.inputs)
-        return [table for table in tables if table.name in needed]
+        """The stored tables behind these names and all that they read. `through_state` adds what state is written with."""
+        needed = set(self.behind(names))
+        for table in reversed(self.stored):
+            if table in needed and (through_state or not table.is_state):
+                needed.update(self.stored_inputs(table))
+        return [table for table in self.stored if table in needed]
 
-    def downstream_of(self, name: str) -> list[Table]:
-        reached = {name}
-        for table in self.in_order():
-            if reached.intersection(table.inputs):
-                reached.add(table.name)
-        return [table for table in self.in_order() if table.name in reached - {name}]
+    def public_inputs(self, names: Collection[str]) -> list[Table]:
+        """The tables that people see behind these names. One that plumbing reads is left out if another implies it."""
+        reached = set(self.behind(names))
+        for table in reversed(self.stored):
+            if table in reached and not table.is_public:
+                reached.update(self.stored_inputs(table))
+        public = [table for table in self.stored if table in reached and table.is_public]
+        implied = set(self.needed_for(name for table in public for name in table.inputs))
+        return sorted((t for t in public if t.name in names or t not in implied), key=lambda table: table.name)
+
+    def downstream_of(self, tables: Iterable[Table]) -> list[Table]:
+        """The derived tables that a change to these can reach."""
+        reached, found = set(tables), []
+        for table in self.stored:
+            if table.is_derived and reached.intersection(self.stored_inputs(table)):
+                reached.add(table)
+                found.append(table)
+        return found
+
+    def _query_of(self, file: Table) -> exp.Query:
+        """The file's query as an engine gets it."""
+        reads_a_view = any(self[name].is_view for name in file.inputs)
+        return self.with_views(file.query.copy()) if reads_a_view else file.query
+
+    def with_views(self, query: exp.Query) -> exp.Query:
+        """Writes each view out in the query itself, so that no engine needs to store one."""
+        for reference in tables_in(query):
+            if (view := self.get(reference.name.lower())) and view.is_view:
+                reference.replace(in_place_of(reference, view, self.query_of(view).copy()))
+        return query
+
+    def text_of(self, file: Table) -> str:
+        """Its text, and that of each view that it reads."""
+        views = (self[name] for name in file.inputs if self[name].is_view)
+        return "\n".join([file.text, *map(self.text_of, views)])
+
+    def arguments(self, file: Table, parameters: Parameters) -> Parameters:
+        """Those of the parameters that the file uses."""
+        return used_in(self.text_of(file), parameters)
 
 
-def load_catalog(settings: Settings | None = None) -> Catalog:
-    """With settings, the user's own files too."""
-    if not (settings and settings.custom_sql):
-        return _built_in()
-    from dq_platform.catalog.user_sql import with_user_sql
-
-    return with_user_sql(_built_in(), settings.custom_sql, sql_parameters(settings))
+def in_place_of(reference: exp.Table, view: Table, query: exp.Query) -> exp.Subquery:
+    """The view's rows under the reference's name, with the types that a stored table would have."""
+    casts = ", ".join(f"CAST(`{column.name}` AS {column.type}) AS `{column.name}`" for column in view.columns)
+    typed = parse_query(f"SELECT {casts}")
+    typed.set("from_", exp.From(this=query.subquery(view.name, copy=False)))
+    subquery = typed.subquery(reference.alias_or_name, copy=False)
+    subquery.set("joins", reference.args.get("joins"))
+    return subquery
 
 
 @cache
-def _built_in() -> Catalog:
+def built_in_catalog() -> Catalog:
     paths = sorted(path for path in SQL_FOLDER.glob("*/*.sql") if path.parent.name != "functions")
     return Catalog([Table(path.stem, path.parent.name, path.read_text("utf-8")) for path in paths])
-
-
-@cache
-def finding_columns() -> tuple[Column, ...]:
-    """What a kind of finding can give: the columns that dq_findings reads."""
-    names = re.findall(r"found\.(?!kind\b)(\w+)", (SQL_FOLDER / "alerts/dq_findings.sql").read_text("utf-8"))
-    return tuple(shared_columns()[name] for name in dict.fromkeys(names))
-
-
-def _with_all_kinds(findings: Table, kinds: list[Table]) -> Table:
-    """Writes `all_kinds` out as a union, with NULL for each column that a kind does not give."""
-    kinds = [kind for kind in kinds if kind.name != SLA_KIND]
-
-    def select(kind: Table) -> str:
-        given = {column.name for column in kind.columns}
-        values = (f"CAST({c.name if c.name in given else 'NULL'} AS {c.type}) AS {c.name}" for c in finding_columns())
-        return f"  SELECT '{kind.name}' AS kind, {', '.join(values)} FROM {kind.name}"
-
-    union = "\n  UNION ALL\n".join(map(select, kinds))
-    text = findings.text.replace("all_kinds.subject_id", ", ".join(f"{kind.name}.subject_id" for kind in kinds))
-    return Table(findings.name, findings.group, text.replace("FROM all_kinds", f"FROM (\n{union}\n)"))
-
-
-def _with_kind_names(check: Table, kinds: list[Table]) -> Table:
-    if check.name != "alert_settings_match_something":
-        return check
-    names = ", ".join(f"'{kind.name}'" for kind in kinds)
-    return Table(check.name, check.group, check.text.replace("explode(kind_names)", f"explode(array({names}))"))
-
-
-def _key_check(table: Table) -> Table:
-    # Two rows with one key share its first column, so only the values of that column that changed are looked at.
-    key = ", ".join(table.key)
-    header = {
-        "description": f"No two rows have the same {key}.",
-        "checks": table.name,
-        "scope": table.key[0],
-        "follows": f"{table.name}.{table.key[0]}",
-    }
-    query = f"SELECT {key}, count(*) AS copies FROM {table.name} GROUP BY {key} HAVING count(*) > 1"
-    return Table("key_is_unique", "checks", "".join(f"-- {name}: {value}\n" for name, value in header.items()) + query)

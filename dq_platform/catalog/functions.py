@@ -14,7 +14,7 @@ SQL_FOLDER = _PACKAGE / "sql" if (_PACKAGE / "sql").is_dir() else _PACKAGE.paren
 
 
 def inline_functions(query: exp.Query) -> exp.Query:
-    query = query.copy()
+    """Changes the query itself, and returns it."""
     # Deepest first, so that a call's arguments are written out before they are copied into its body.
     for call in reversed(list(query.find_all(exp.Anonymous))):
         if function := _function(call.name.lower()):

@@ -3,12 +3,11 @@
 import keyword
 import re
 
-from sqlglot import exp
-
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.parsing import parse_query, tables_in
 from dq_platform.catalog.table import Table
-from dq_platform.engines.engine import STALE_SCOPES
+from dq_platform.catalog.generated import KEY_CHECK, REBUILD_CHECK
+from dq_platform.catalog.scopes import STALE_SCOPES
 from dq_platform.errors import WarehouseError
 
 # Unity Catalog and file systems take 255 characters, and some names get a prefix.
@@ -24,15 +23,14 @@ _REFUSED_BY_DAGSTER = {
 
 class Names:
     def __init__(self, built_in: Catalog) -> None:
-        self._built_in = built_in
         self._taken = {*built_in, *_ASSETS, *_SENSORS, STALE_SCOPES, *map(_output_name, built_in.checks)}
         self._taken |= {f"{table}_{check}" for table in built_in for check in _CHECKS}
 
     def take(self, file: Table) -> bool:
         """Returns whether the file's name was free."""
         wanted = {file.name, _output_name(file)}
-        if file.key and not file.checked_table:
-            wanted.add(f"{file.name}_key_is_unique")
+        if not file.checked_table:
+            wanted |= {f"{file.name}_{check}" for check in (KEY_CHECK, REBUILD_CHECK)}
         if wanted & self._taken or not self._is_allowed(file):
             return False
         self._taken |= wanted
@@ -42,13 +40,10 @@ class Names:
         name = file.name
         if not re.match("[a-z]", name) or len(name) > LONGEST_NAME or name in _REFUSED_BY_DAGSTER:
             return False
-        # dq_findings reads each kind by its name, which must not be that of one of its own parts.
-        if file.finding and name in (part.alias for part in self._built_in["dq_findings"].query.find_all(exp.CTE)):
-            return False
+        if file.checked_table:
+            return True
         try:
-            return bool(file.checked_table) or [t.name for t in tables_in(parse_query(f"SELECT 1 FROM {name}"))] == [
-                name
-            ]
+            return [table.name for table in tables_in(parse_query(f"SELECT 1 FROM {name}"))] == [name]
         except WarehouseError:
             return False
 

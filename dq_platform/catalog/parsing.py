@@ -2,8 +2,12 @@
 
 import sqlglot
 from sqlglot import exp
+from sqlglot.optimizer.scope import traverse_scope
 
 from dq_platform.errors import WarehouseError
+
+# In the `meta` of a name that stands for a CTE. It stays right when the query is put inside another.
+_IS_CTE = "is_cte"
 
 
 def parse(text: str, name: str = "The query") -> exp.Expr:
@@ -21,6 +25,7 @@ def parse(text: str, name: str = "The query") -> exp.Expr:
     statements = [statement for statement in statements if not isinstance(statement, exp.Semicolon)]
     if len(statements) != 1:
         raise WarehouseError(f"{name} must hold exactly one statement.")
+    _mark_ctes(statements[0])
     return statements[0]
 
 
@@ -32,6 +37,13 @@ def parse_query(text: str, name: str = "The query") -> exp.Query:
 
 
 def tables_in(query: exp.Expr) -> list[exp.Table]:
-    """The references to stored tables: not to the query's own CTEs, nor to table functions."""
-    own = {cte.alias.lower() for cte in query.find_all(exp.CTE)}
-    return [table for table in query.find_all(exp.Table) if table.name and table.name.lower() not in own]
+    """The references to tables and views: not to the query's own CTEs, nor to table functions."""
+    return [table for table in query.find_all(exp.Table) if table.name and _IS_CTE not in table.meta]
+
+
+def _mark_ctes(statement: exp.Expr) -> None:
+    for scope in traverse_scope(statement) if statement.find(exp.CTE) else []:
+        visible = {name.lower() for name in scope.cte_sources}
+        for table in scope.tables:
+            if table.name.lower() in visible and not table.db:
+                table.meta[_IS_CTE] = True

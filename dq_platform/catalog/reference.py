@@ -1,24 +1,21 @@
 """Writes docs/tables.md from sql/."""
 
 from collections.abc import Iterator
-from itertools import groupby
 
-from dq_platform.catalog.catalog import Catalog, load_catalog
+from dq_platform.catalog import Catalog, load_catalog
 from dq_platform.catalog.table import Table
 
 _INTRODUCTION = """\
 # Tables
 
 `make docs` generates this page from `sql/`. Unknown is NULL, ids are text and times are UTC. Each table is a Delta
-table of the same name in the lake."""
-_FIRST_GROUPS = ["audit", "quality", "alerts", "adf", "databricks"]
+table of the same name in the lake, unless its entry says otherwise."""
+_GROUPS = ["runs", "quality", "tables", "findings", "incidents", "bi", "sources"]
 
 
 def table_reference(catalog: Catalog) -> str:
-    def rank(table: Table) -> tuple[int, str]:
-        return [*_FIRST_GROUPS, table.group].index(table.group), table.group
-
-    groups = {group: list(tables) for (_, group), tables in groupby(sorted(catalog.values(), key=rank), rank)}
+    listed = [table for table in catalog.values() if table.is_public or table.finding]
+    groups = {group: [table for table in listed if table.group == group] for group in _GROUPS}
     contents = [
         f"| {group} | {', '.join(f'[{t.name}](#{t.name})' for t in tables)} |" for group, tables in groups.items()
     ]
@@ -33,12 +30,19 @@ def _section(table: Table, catalog: Catalog) -> Iterator[str]:
     facts = {
         "Grain": table.grain,
         "Key": ", ".join(table.key),
-        "Reads": ", ".join(table.inputs) if table.is_derived else "",
+        "Storage": _storage(table),
+        "Made from": ", ".join(other.name for other in catalog.public_inputs(table.inputs)),
         "Checks": ", ".join(check.name for check in catalog.checks if check.checked_table == table.name),
     }
     yield "\n".join(f"- {name}: {value}" for name, value in facts.items() if value)
     columns = [f"| `{column.name}` | `{column.type}` | {column.description} |" for column in table.columns]
     yield "\n".join(["| Column | Type | Meaning |", "|---|---|---|", *columns])
+
+
+def _storage(table: Table) -> str:
+    if table.is_view:
+        return "none; `dq-platform query` and your own SQL files compute it when they read it"
+    return "a Delta table, or a view on the databricks engine" if table.may_be_view else ""
 
 
 if __name__ == "__main__":

@@ -1,53 +1,126 @@
 """Turns a file's `scope`, `follows` and `looks_back` into queries that recompute only what has become stale."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from functools import lru_cache
 
 from sqlglot import exp
 
+from dq_platform.catalog.catalog import Catalog, in_place_of
 from dq_platform.catalog.parsing import parse_query, tables_in
 from dq_platform.catalog.table import Follow, Table
-from dq_platform.engines.engine import NARROWED_BY, STALE_SCOPES, Stale, changes_of
 from dq_platform.errors import WarehouseError
 
+STALE_SCOPES = "stale_scopes"
+# In the `meta` of a reference to a table: a condition, as SQL, that every row which the query needs of it meets.
+NARROWED_BY = "narrowed_by"
 _STALE = f"SELECT scope FROM {STALE_SCOPES}"
 
 
-def stale_scopes(table: Table, changed_since: Mapping[str, str]) -> Stale | None:
-    """The scopes that the changed inputs reach, or None if one of them can reach any row."""
-    selects: dict[str, None] = {}
-    for reference, follow in _references(table, table.query):
-        if reference.name not in changed_since:
-            continue
-        if not follow:
+@dataclass(frozen=True)
+class Stale:
+    """The scopes to recompute: a query with the one column `scope`, which others read as `stale_scopes`."""
+
+    query: exp.Query
+    # For each table whose changes the query reads, the version that they are counted from.
+    since: Mapping[str, str]
+
+
+def changes_of(table_name: str) -> str:
+    """The name under which a `Stale` query reads a table's new, changed and vanished rows."""
+    return f"changes_of_{table_name}"
+
+
+def increment(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> tuple[exp.Query, Stale] | None:
+    """A query for the rows of the stale scopes, and those scopes. None if a changed input can reach any row.
+
+    `changed` holds the version of each changed input that the table has last consumed.
+    """
+    if table is catalog.gathering:
+        return _increment_of_parts(catalog, changed)
+    if not table.scope or not (scopes := _stale_scopes(catalog, table, changed)):
+        return None
+    stale = parse_query(_widened(table, scopes, days_back(table)))
+    return _for_stale_scopes(catalog, table), Stale(stale, changed)
+
+
+def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[exp.Query, Stale] | None:
+    """A kind whose inputs are the same is left out. One without a scope has all its rows in one."""
+    parts = [part for part in catalog.parts if any(table.name in changed for table in catalog.stored_inputs(part))]
+    selects, followed = [], set[str]()
+    for part in parts:
+        scopes = _stale_scopes(catalog, part, changed) if part.scope else "SELECT '' AS scope"
+        if not scopes:
             return None
-        changed = f"SELECT {follow.column} AS scope FROM {changes_of(reference.name)} WHERE {follow.column} IS NOT NULL"
-        if follow.own_column != table.scope:
-            changed = f"SELECT {table.scope} AS scope FROM {table.name} WHERE {follow.own_column} IN ({changed})"
-        selects[changed] = None
-    scopes = f"SELECT DISTINCT scope FROM ({' UNION ALL '.join(selects)})"
-    return Stale(parse_query(_widened(table, scopes, _days_back(table))), changed_since)
+        selects.append(f"SELECT '{part.name}/' || scope AS scope FROM ({scopes})")
+        followed.update(name for name, follow in _reads(catalog, part) if follow)
+    since = {name: version for name, version in changed.items() if name in followed}
+    return _for_stale_parts(catalog, *parts), Stale(parse_query(" UNION ALL ".join(selects)), since)
+
+
+@lru_cache(maxsize=64)
+def _for_stale_parts(catalog: Catalog, *parts: Table) -> exp.Query:
+    queries = []
+    for part in parts:
+        prefix = f"{part.name}/"
+        own = f"SELECT substring(scope, {len(prefix) + 1}) FROM {STALE_SCOPES} WHERE startswith(scope, '{prefix}')"
+        queries.append(_narrowed(catalog, part, own))
+    return exp.union(*queries, distinct=False, copy=False) if queries[1:] else queries[0]
 
 
 @lru_cache(maxsize=256)
-def narrowed(table: Table) -> exp.Query:
-    """The table's query, with each input that is followed by scope cut down to what the stale scopes need."""
-    query, days_back = table.query.copy(), _days_back(table)
-    needed = _widened(table, _STALE, -days_back)
-    for reference, follow in _references(table, query):
-        if follow and follow.own_column == table.scope:
+def _for_stale_scopes(catalog: Catalog, table: Table) -> exp.Query:
+    # The earlier days are read without their own history, so their rows are wrong. Engines keep only the stale ones.
+    return _narrowed(catalog, table, _widened(table, _STALE, -days_back(table)))
+
+
+def _stale_scopes(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> str | None:
+    selects: dict[str, None] = {}
+    for name, follow in _reads(catalog, table):
+        if name not in changed:
+            continue
+        if not follow:
+            return None
+        select = f"SELECT {follow.column} AS scope FROM {changes_of(name)} WHERE {follow.column} IS NOT NULL"
+        if follow.own_column != table.scope:
+            select = f"SELECT {table.scope} AS scope FROM {table.name} WHERE {follow.own_column} IN ({select})"
+        selects[select] = None
+    return f"SELECT DISTINCT scope FROM ({' UNION ALL '.join(selects)})"
+
+
+def _reads(catalog: Catalog, table: Table) -> Iterator[tuple[str, Follow | None]]:
+    """Each stored table that it reads, and how it follows that. Through a view, it can follow only the view's scope."""
+    for reference, follow in references(table, table.query):
+        source = catalog[reference.name.lower()]
+        if not source.is_view:
+            yield source.name, follow
+            continue
+        for name, inner in _reads(catalog, source):
+            if follow and inner and follow.column == source.scope == inner.own_column:
+                yield name, Follow(name, inner.column, follow.own_column)
+            else:
+                yield name, None
+
+
+def _narrowed(catalog: Catalog, table: Table, needed: str) -> exp.Query:
+    """The table's query, with each input that is followed by scope cut down to the scopes that `needed` selects."""
+    query = table.query.copy()
+    for reference, follow in references(table, query):
+        if not follow or follow.own_column != table.scope:
+            continue
+        source = catalog[reference.name.lower()]
+        if source.is_view and follow.column == source.scope:
+            reference.replace(in_place_of(reference, source, _narrowed(catalog, source, needed)))
+        else:
             is_needed = f"{follow.column} IN ({needed})"
-            rows = parse_query(f"SELECT * FROM {reference.name} WHERE {is_needed}")
+            rows = parse_query(f"SELECT * FROM {source.name} WHERE {is_needed}")
             rows.args["from_"].this.meta[NARROWED_BY] = is_needed
             reference.replace(rows.subquery(reference.alias_or_name, copy=False))
-    if not days_back:
-        return query
-    # The earlier days were read without their own history, so their rows are wrong.
-    return exp.select("*").from_(query.subquery("all_days", copy=False)).where(f"{table.scope} IN ({_STALE})")
+    return catalog.with_views(query)
 
 
-def _days_back(table: Table) -> int:
+def days_back(table: Table) -> int:
     if "looks_back" not in table.header:
         return 0
     days = re.fullmatch(r"\s*(\d{1,4})(?: days?)?\s*", table.header["looks_back"])
@@ -72,9 +145,10 @@ def _widened(table: Table, scopes: str, days: int) -> str:
     )
 
 
-def _references(table: Table, query: exp.Query) -> list[tuple[exp.Table, Follow | None]]:
+def references(table: Table, query: exp.Query) -> list[tuple[exp.Table, Follow | None]]:
+    """Each table or view in the query, with the entry of `follows` that names it or its alias."""
     follows = {follow.source: follow for follow in table.follows}
-    references = tables_in(query)
-    if unknown := follows.keys() - {name for reference in references for name in (reference.name, reference.alias)}:
+    named = [(reference, reference.alias.lower(), reference.name.lower()) for reference in tables_in(query)]
+    if unknown := follows.keys() - {name for _, *names in named for name in names}:
         raise WarehouseError(f"{table.name}.sql follows {', '.join(sorted(unknown))}, which it does not read.")
-    return [(reference, follows.get(reference.alias) or follows.get(reference.name)) for reference in references]
+    return [(reference, follows.get(alias) or follows.get(name)) for reference, alias, name in named]

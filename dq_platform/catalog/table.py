@@ -1,17 +1,16 @@
 """One file of sql/. It is parsed on first use."""
 
-import hashlib
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import dropwhile
 
 from sqlglot import exp
 
-from dq_platform.catalog.functions import SQL_FOLDER, function_texts, inline_functions
+from dq_platform.catalog.functions import SQL_FOLDER, inline_functions
 from dq_platform.catalog.header import Column, listed, one_line, read_columns, read_header
-from dq_platform.catalog.parsing import parse, tables_in
+from dq_platform.catalog.parsing import parse, parse_query, tables_in
 from dq_platform.errors import WarehouseError
-from dq_platform.settings.parameters import Parameters, used_in
 
 # A raw table's query reads `records`, and gives these columns besides those that are stored.
 RECORDS = "records"
@@ -19,6 +18,8 @@ REJECTION_COLUMNS = ("file", "position", "problem")
 LOAD_ID = "loaded_at"
 # The group of users' own files.
 CUSTOM = "custom"
+# The lake's two locks. The tables of the folder `incidents` have their own, so that a long load holds up no page.
+WRITER, INCIDENTS = "writer", "incidents"
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class Follow:
 
 
 class Table:
-    """One file of sql/. It is raw (parsed from records), state (a CREATE TABLE), a check, or else derived."""
+    """One file of sql/. It is raw (parsed from records), state (written by Python), a view, a check, or else derived."""
 
     def __init__(self, name: str, group: str, text: str) -> None:
         self.name, self.group, self.text = name, group, text
@@ -44,9 +45,25 @@ class Table:
         self.finding = one_line(self.header.get("finding", ""))
         # Why a user's file cannot be run.
         self.problem: str | None = None
-        self.is_raw = group == "raw"
-        self.is_state = f"\nCREATE TABLE {name} " in text
-        self.is_derived = not (self.is_raw or self.is_state or self.checked_table)
+        self.lock = INCIDENTS if group == INCIDENTS else WRITER
+        self.declares_columns = f"\nCREATE TABLE {name} " in text
+        self.is_state = self.declares_columns and "gathers" not in self.header
+        self.is_raw = group == "sources" and bool(re.search(rf"\bFROM {RECORDS}\b", text))
+        # A user's file is always a table that people read.
+        storage = "table" if group == CUSTOM else one_line(self.header.get("storage", "table"))
+        self.is_view, self.may_be_view = storage == "view", storage == "table or view"
+        self.is_public = storage not in ("view", "plumbing") and not self.checked_table
+        self.is_derived = not (self.is_raw or self.is_state or self.is_view or self.checked_table)
+
+    @property
+    def id(self) -> str:
+        """Checks on different tables may share a name."""
+        return f"{self.checked_table}.{self.name}" if self.checked_table else self.name
+
+    @property
+    def runs(self) -> str:
+        """When a check runs by itself: in each `cycle`, `daily`, or in the `upkeep`."""
+        return one_line(self.header.get("runs", "cycle"))
 
     @property
     def body(self) -> str:
@@ -55,29 +72,37 @@ class Table:
 
     @cached_property
     def follows(self) -> tuple[Follow, ...]:
-        entries = (entry.replace(" ", "").partition("=") for entry in listed(self.header.get("follows", "")))
-        return tuple(Follow(*source.split("."), own or self.scope) for source, _, own in entries)  # type: ignore[call-arg]
+        follows = []
+        for entry in listed(self.header.get("follows", "")):
+            followed, _, own_column = entry.replace(" ", "").partition("=")
+            source, _, column = followed.partition(".")
+            follows.append(Follow(source.lower(), column, own_column or self.scope))
+        return tuple(follows)
 
     @cached_property
     def _parsed(self) -> exp.Expr:
         return parse(self.text, self.name)
 
     @cached_property
+    def statement(self) -> str:
+        """The SELECT that gives its rows."""
+        return self.text
+
+    @cached_property
     def query(self) -> exp.Query:
-        """The file's query with the shared functions written out, so that no engine needs them installed."""
-        if not isinstance(self._parsed, exp.Query):
-            raise WarehouseError(f"{self.name}.sql must hold one SELECT.")
-        return inline_functions(self._parsed)
+        """That SELECT with the shared functions written out, so that no engine needs them installed."""
+        return inline_functions(parse_query(self.statement, f"{self.name}.sql"))
 
     @cached_property
     def inputs(self) -> tuple[str, ...]:
-        if self.is_state:
+        """The tables and views that it reads, or that Python writes it with."""
+        if self.declares_columns:
             return listed(self.header.get("written_with", ""))
-        return tuple(sorted({table.name for table in tables_in(self._parsed)} - {RECORDS}))
+        return tuple(sorted({table.name.lower() for table in tables_in(self._parsed)} - {RECORDS}))
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        if self.is_state:
+        if self.declares_columns:
             declared = map(_declared_column, self._parsed.this.expressions)
             return tuple(self._documented(own.name, own, shared_columns().get(own.name)) for own in declared)
         names = list(self._parsed.named_selects)  # type: ignore[attr-defined]
@@ -97,24 +122,15 @@ class Table:
         """The first timestamp. Stored rows are ordered by it, so that recent ones share their files."""
         return next((column.name for column in self.columns if column.type == "TIMESTAMP"), None)
 
-    def arguments(self, parameters: Parameters) -> Parameters:
-        """Those of the parameters that this file uses."""
-        return used_in(self.text, parameters)
 
-    def fingerprint(self, parameters: Parameters) -> str:
-        """Changes with everything but the inputs that could change the result."""
-        material = (self.text, _shared_text(), self.arguments(parameters))
-        return hashlib.sha256(repr(material).encode()).hexdigest()[:16]
+def of_lock(name: str, lock: str) -> str:
+    """The name of a file or folder of which each lock's holder has its own."""
+    return name if lock == WRITER else f"{name}-{lock}"
 
 
 @cache
 def shared_columns() -> dict[str, Column]:
     return read_columns((SQL_FOLDER / "columns.txt").read_text("utf-8"))
-
-
-@cache
-def _shared_text() -> str:
-    return hashlib.sha256(repr((function_texts(), shared_columns())).encode()).hexdigest()
 
 
 def _declared_column(definition: exp.ColumnDef) -> Column:

@@ -1,7 +1,7 @@
 """Users' own SQL files. A broken one fails its own asset, and never keeps the rest from loading or alerting."""
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from functools import partial
 from graphlib import CycleError, TopologicalSorter
 from pathlib import Path
@@ -9,13 +9,13 @@ from pathlib import Path
 import duckdb
 from sqlglot import exp
 
-from dq_platform.catalog.catalog import Catalog, finding_columns
+from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import duckdb_casts, to_duckdb
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.header import Column, read_columns
 from dq_platform.catalog.names import LONGEST_NAME, Names
 from dq_platform.catalog.parsing import parse_query, tables_in
-from dq_platform.catalog.scopes import narrowed
+from dq_platform.catalog.scopes import days_back, references
 from dq_platform.catalog.table import CUSTOM, Table
 from dq_platform.errors import SettingsError, WarehouseError
 from dq_platform.formats import duck
@@ -35,35 +35,31 @@ _WIDER = {"HUGEINT": "BIGINT", "UBIGINT": "BIGINT", "SMALLINT": "INT", "TINYINT"
 class UserTable(Table):
     """Its types are inferred. A kind of finding always has the same columns, so its rows outlive a broken edit."""
 
-    def __init__(self, name: str, text: str, finding_shape: tuple[Column, ...]) -> None:
+    def __init__(self, name: str, text: str, finding_columns: Iterable[Column]) -> None:
         super().__init__(name, CUSTOM, text)
         self.is_state, self.is_derived = False, not self.checked_table
         self.description = self.description or self.finding or f"From {name}.sql."
         self.grain = self.grain or "as its query gives it"
-        self.columns, self.inputs = finding_shape if self.finding else (), ()
-        self._given: list[str] = []
+        self.inputs, self.columns = (), ()
+        if self.finding:
+            self.columns = tuple(c for c in finding_columns if c.name in (*REQUIRED, "subject_id", *OPTIONAL))
 
-    @property
-    def query(self) -> exp.Query:
-        if self.problem:
-            raise WarehouseError(self.problem)
-        if not self.finding:
-            return self._own_query
-        taken = {*REQUIRED, *OPTIONAL}.intersection(self._given)
-        values = {column.name: column.name if column.name in taken else "NULL" for column in self.columns}
+    def read_inputs(self) -> None:
+        self._own_query = parse_query(self.text, "it")
+        # Without its comments and its last semicolon, so that it can stand inside another query.
+        self.statement = self._own_query.sql("databricks", comments=False)
+        names = {".".join(part.name for part in table.parts).lower() for table in tables_in(self._own_query)}
+        self.inputs = tuple(sorted(names))
+
+    def _as_findings(self, given: Collection[str]) -> str:
+        values = {column.name: column.name if column.name in given else "NULL" for column in self.columns}
         values |= {name: f"coalesce(CAST({name} AS STRING), '')" for name in ("subject", "evidence")}
         place = ", ".join(f"CAST({values[name]} AS STRING)" for name in ("environment", "workspace_id"))
         values["subject_id"] = f"concat_ws('|', {place}, {values['subject']})"
         known = " ".join(f"WHEN '{word.lower()}' THEN '{word}'" for word in ("Low", "Medium", "High", "Critical"))
         values["severity"] = f"CASE lower(CAST({values['severity']} AS STRING)) {known} END"
-        shaped = parse_query(f"SELECT {', '.join(f'{value} AS {name}' for name, value in values.items())}")
-        assert isinstance(shaped, exp.Select)
-        return shaped.from_(self._own_query.subquery("own")).where("detected_at IS NOT NULL")
-
-    def read_inputs(self) -> None:
-        self._own_query = inline_functions(parse_query(self.text, "it"))
-        names = {".".join(part.name for part in table.parts).lower() for table in tables_in(self._own_query)}
-        self.inputs = tuple(sorted(names))
+        columns = ", ".join(f"{value} AS {name}" for name, value in values.items())
+        return f"SELECT {columns} FROM (\n{self.statement}\n) AS own WHERE detected_at IS NOT NULL"
 
     def infer_columns(self, tables: Mapping[str, Table], parameters: Parameters) -> None:
         with duck.connect() as connection:
@@ -74,22 +70,25 @@ class UserTable(Table):
                     f'CREATE TABLE "{name}" AS SELECT {duckdb_casts(tables[name].columns, "NULL")} LIMIT 0'
                 )
             try:
-                described = connection.execute(f"DESCRIBE {to_duckdb(self._own_query, parameters)}").fetchall()
+                described = connection.execute(f"DESCRIBE {to_duckdb(inline_functions(self._own_query), parameters)}").fetchall()
             except duckdb.Error as error:
                 raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
-        self._given = [name.lower() for name, *_ in described]
-        if odd := [name for name in self._given if not re.fullmatch(r"[a-z]\w*", name) or self._given.count(name) > 1]:
+        given = [name.lower() for name, *_ in described]
+        if odd := [name for name in given if not re.fullmatch(r"[a-z]\w*", name) or given.count(name) > 1]:
             raise WarehouseError(f"give the column {odd[0]} a plain name of its own, with AS.")
-        wanted = [*REQUIRED * bool(self.finding), *self.key, *filter(None, [self.scope])]
-        if missing := [name for name in wanted if name not in self._given]:
+        wanted = [*(REQUIRED if self.finding else ()), *self.key, self.scope]
+        if missing := [name for name in wanted if name and name not in given]:
             raise WarehouseError(f"it must give the column {missing[0]}.")
-        if not self.finding:
+        if self.finding:
+            self.statement = self._as_findings(given)
+        else:
             declared = read_columns(self.header.get("columns", ""))
             self.columns = tuple(_column(name.lower(), type_, declared) for name, type_, *_ in described)
         if self.checked_table and self.header.get("severity", "error").strip().lower() not in ("warn", "error"):
             raise WarehouseError("its severity must be warn or error.")
-        if self.scope:
-            narrowed(self)
+        # These raise if the header does not fit the query.
+        references(self, self.query)
+        days_back(self)
 
 
 def _column(name: str, duckdb_type: str, declared: Mapping[str, Column]) -> Column:
@@ -114,10 +113,10 @@ def with_user_sql(built_in: Catalog, folder: Path, parameters: Parameters) -> Ca
     ):
         name = re.sub(r"[^a-z0-9]+", "_", path.stem.lower()).strip("_")
         text = (decoded(path.read_bytes()) or "").removeprefix("\ufeff").replace("\r\n", "\n")
-        table = UserTable(name, text, finding_columns())
+        table = UserTable(name, text, built_in.gathering.columns)
         if not names.take(table):
             # No file's own name has two underscores in a row.
-            table = UserTable(f"custom__{len(own) + 1}_{name[:LONGEST_NAME]}", text, finding_columns())
+            table = UserTable(f"custom__{len(own) + 1}_{name[:LONGEST_NAME]}", text, built_in.gathering.columns)
             table.problem = f"{path.name} needs another name: one that is free, is no keyword and starts with a letter."
         own[table.name] = table
 
@@ -129,14 +128,22 @@ def with_user_sql(built_in: Catalog, folder: Path, parameters: Parameters) -> Ca
         if name in own:
             _unless_broken(own[name], partial(own[name].infer_columns, tables, parameters))
     for table in own.values():
-        if table.checked_table and (table.checked_table not in tables or tables[table.checked_table].problem):
+        checked = tables.get(table.checked_table)
+        if table.checked_table and (not checked or checked.problem or checked.checked_table):
             table.problem = table.problem or f"{table.name}.sql checks {table.checked_table}, which is no table."
-        elif table.checked_table and (tables[table.checked_table].is_raw or table.checked_table == "dq_rule_versions"):
-            advice = f"{table.name}.sql checks a table that a source loads. Name one that is made from it."
-            table.problem = table.problem or advice
+        elif checked and not checked.is_public:
+            # A check shows on an asset, and a view or plumbing is none.
+            table.checked_table = _first_asset_after(checked, built_in)
         if table.problem:
-            table.inputs, table.key, table.checked_table, table.is_derived = (), (), "", True
+            table.inputs, table.key, table.scope, table.checked_table, table.is_derived = (), (), "", "", True
     return Catalog([*built_in.files, *own.values()])
+
+
+def _first_asset_after(table: Table, built_in: Catalog) -> str:
+    readers = [reader for reader in built_in.values() if table.name in reader.inputs]
+    if not readers:
+        return built_in.stored[0].name
+    return next((reader.name for reader in readers if reader.is_public), None) or _first_asset_after(readers[0], built_in)
 
 
 def _unless_broken(table: UserTable, step: Callable[[], None]) -> None:
@@ -150,7 +157,7 @@ def _unless_broken(table: UserTable, step: Callable[[], None]) -> None:
 def _break_cycles(own: Mapping[str, UserTable], built_in: Catalog) -> None:
     while True:
         graph = {name: table.inputs for name, table in {**built_in, **own}.items()}
-        graph["dq_findings"] += tuple(name for name, table in own.items() if table.finding)
+        graph[built_in.gathering.name] += tuple(name for name, table in own.items() if table.finding)
         try:
             return TopologicalSorter(graph).prepare()
         except CycleError as error:

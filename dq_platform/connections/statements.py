@@ -33,6 +33,8 @@ class Result:
 
     types: list[tuple[str, str]]
     chunks: Iterator[TextRows]
+    # Whether the request went out more than once. The result is then that of the last copy.
+    was_resent: bool = False
 
     def rows(self) -> list[dict[str, str | None]]:
         names = [name for name, _ in self.types]
@@ -61,23 +63,25 @@ class Statements:
             # The shortest wait, so that the id is soon known and the statement can be cancelled.
             "wait_timeout": "5s",
         }
+        sent: list[requests.PreparedRequest] = []
         try:
-            answer = self._finished(request | {"disposition": "INLINE"})
+            answer = self._finished(request | {"disposition": "INLINE"}, sent)
         except WorkspaceError as error:
             if not re.search("inline byte limit|EXTERNAL_LINKS", str(error), re.IGNORECASE):
                 raise
-            answer = self._finished(request | {"disposition": "EXTERNAL_LINKS"})
+            answer = self._finished(request | {"disposition": "EXTERNAL_LINKS"}, sent)
         manifest = answer.get("manifest", {})
         if manifest.get("truncated"):
             raise WorkspaceError("TRUNCATED", "The warehouse cut the result short, so none of it was used.")
         columns = manifest.get("schema", {}).get("columns", [])
-        return Result([(column["name"], column["type_text"]) for column in columns], self._chunks(answer))
+        types = [(column["name"], column["type_text"]) for column in columns]
+        return Result(types, self._chunks(answer), was_resent=len(sent) > 1)
 
-    def _finished(self, request: dict[str, Any]) -> dict[str, Any]:
+    def _finished(self, request: dict[str, Any], sent: list[requests.PreparedRequest]) -> dict[str, Any]:
         self._pause(0)
         # In a thread, so that an interruption does not lose the reply that holds the statement's id.
         with ThreadPoolExecutor(1) as pool:
-            submitted = pool.submit(self._call, "POST", _API, request)
+            submitted = pool.submit(self._call, "POST", _API, request, sent)
             try:
                 answer, pause = submitted.result(), 0.1
                 while answer["status"]["state"] in ("PENDING", "RUNNING"):
@@ -126,11 +130,19 @@ class Statements:
             chunk = self._call("GET", address)
         raise WorkspaceError("UNREACHABLE", "A large result could not be fetched from the workspace's storage account.")
 
-    def _call(self, method: str, path: str, body: dict[str, Any] | None = None) -> dict[str, Any]:
+    def _call(self, method: str, path: str, body: dict[str, Any] | None = None, sent: list[requests.PreparedRequest] | None = None) -> dict[str, Any]:
+        """`sent` collects each copy of the request that the SDK sends."""
         headers = {"Accept": "application/json", "Content-Type": "application/json"}
         client = workspace_client(self.workspace)
+
+        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers.update(client.config.authenticate())
+            if sent is not None:
+                sent.append(request)
+            return request
+
         with workspace_errors(self.workspace):
-            return dict(client.api_client.do(method, path, body=body, headers=headers))
+            return dict(client.api_client.do(method, path, body=body, headers=headers, auth=sign))
 
 
 def as_parameter(name: str, value: Value) -> dict[str, str]:

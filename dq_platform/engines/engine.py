@@ -1,8 +1,9 @@
 """What an engine must do. Queries are Databricks SQL, and name tables by their bare names."""
 
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from datetime import datetime
 from typing import Protocol
 
 import pyarrow as pa
@@ -10,26 +11,10 @@ from sqlglot import exp
 
 from dq_platform.catalog.table import Table
 from dq_platform.engines.locking import OnWait
+from dq_platform.catalog.scopes import Stale
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
-
-STALE_SCOPES = "stale_scopes"
-# In the `meta` of a reference to a table: a condition, as SQL, that every row which the query needs of it meets.
-NARROWED_BY = "narrowed_by"
-
-
-def changes_of(table_name: str) -> str:
-    """The name under which a `Stale` query reads a table's new, changed and vanished rows."""
-    return f"changes_of_{table_name}"
-
-
-@dataclass(frozen=True)
-class Stale:
-    """The scopes to recompute: a query with the one column `scope`, which others read as `stale_scopes`."""
-
-    query: exp.Query
-    # For each table whose changes the query reads, the version that they are counted from.
-    since: Mapping[str, str]
+from dq_platform.settings.places import Workspace
 
 
 def unreadable(table: Table, cause: object) -> WarehouseError:
@@ -47,8 +32,11 @@ class Engine(Protocol):
     # How many tables are worth working on at the same time.
     at_once: int
 
-    def lock(self, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]:
-        """Keeps other writers out, for no longer than its holder lives."""
+    def lock(self, name: str, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]:
+        """Keeps other writers from the tables with this lock, for no longer than its holder lives.
+
+        Taking it looks anew at all tables whose lock was not held. In between, they keep their versions.
+        """
 
     def read_document(self, name: str) -> bytes | None:
         """A small file of bookkeeping. Reading it never wakes a warehouse."""
@@ -57,16 +45,25 @@ class Engine(Protocol):
         """Replaces the document in one step."""
 
     def prepare(self, table: Table) -> None:
-        """Creates a raw or state table, or adds the columns that it lacks. It keeps its rows."""
+        """Creates a raw or state table, or adds the columns that it lacks, and updates comments. It keeps its rows."""
 
     def fits(self, table: Table) -> bool:
-        """Whether the table is stored with just the columns and comments of its file."""
+        """Whether the table is stored with just the columns and types of its file."""
 
     def stored_columns(self, table: Table) -> list[str]:
         """The names of the columns that it has now; none if it is absent. It needs no lock."""
 
     def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
         """Makes a derived table anew, without reading what it held. Readers have the old rows until the new are in."""
+
+    def drop(self, tables: Collection[Table]) -> None:
+        """Deletes whatever is stored under their names."""
+
+    def translated(self, query: exp.Query, parameters: Parameters) -> str:
+        """All that the engine makes of the query, as text."""
+
+    def known_size(self, table: Table) -> int | None:
+        """Its number of rows, if that takes no statement."""
 
     def version(self, table: Table) -> str:
         """A token that changes whenever the table's rows do. Up to its first slash, it lasts as long as the table."""
@@ -79,6 +76,12 @@ class Engine(Protocol):
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         """Adds rows. With `skip_stored`, not those that differ from a stored row by their load id alone."""
 
+    def runs_in(self, workspace: Workspace) -> bool:
+        """Whether its queries can read that workspace's own tables."""
+
+    def insert(self, table: Table, query: exp.Query, parameters: Parameters, earliest: datetime | None) -> None:
+        """Appends the query's rows, as `append` does with `skip_stored`. No row's time is before `earliest`."""
+
     def overwrite(self, table: Table, rows: pa.Table) -> None:
         """Makes these the table's rows, in one commit."""
 
@@ -86,7 +89,7 @@ class Engine(Protocol):
         """Adds these rows in place of any with their key, which is one column."""
 
     def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
-        """Makes the query's result the rows of the stale scopes, or else of the whole table, in one commit at most."""
+        """Replaces the rows of the stale scopes, or else all, by those of the query's result. It is one commit at most."""
 
     def tidy(self, table: Table) -> None:
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""

@@ -10,12 +10,17 @@ from pathlib import Path
 
 import filelock
 
+from dq_platform.catalog.table import WRITER
 from dq_platform.errors import WarehouseError
 
 LONGEST_WAIT_SECONDS = 3600.0
 # It is called once, with a sentence that names the holder.
 OnWait = Callable[[str], None]
 _SIGNED = "held by "
+
+
+def guarded_by(lock: str) -> str:
+    return "the lake" if lock == WRITER else f"the lake's {lock}"
 
 
 def signature(purpose: str) -> bytes:
@@ -29,7 +34,7 @@ def acquire(
     read_signature: Callable[[], bytes | None],
     on_wait: OnWait,
     pause_seconds: float,
-    what: str = "the lake",
+    what: str,
 ) -> None:
     def state() -> str:
         line = (read_signature() or b"").decode(errors="replace").partition("\n")[0]
@@ -47,7 +52,7 @@ def acquire(
 
 
 @contextmanager
-def file_lock(path: Path, on_wait: OnWait, purpose: str, what: str = "the lake") -> Iterator[None]:
+def file_lock(path: Path, on_wait: OnWait, purpose: str, what: str) -> Iterator[None]:
     """The operating system releases it when its holder dies."""
     # On Windows, a locked file cannot be read.
     lock, holder = filelock.FileLock(path, thread_local=False), path.with_suffix(".holder")

@@ -1,7 +1,6 @@
 """The lake as the features see it: one catalog, one engine and the settings' parameters."""
 
 import difflib
-import logging
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -10,12 +9,10 @@ from typing import Any, Self
 import msgspec
 import pyarrow as pa
 
-from dq_platform.catalog.catalog import Catalog, load_catalog
+from dq_platform.catalog import Catalog, load_catalog
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query, tables_in
 from dq_platform.catalog.table import Table
-from dq_platform.cycle.builder import Builder
-from dq_platform.cycle.upgrade import stored_format, upgrade
 from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform.engines.embedded.storage import LocalStorage
 from dq_platform.engines.engine import Engine
@@ -24,20 +21,19 @@ from dq_platform.errors import WarehouseError, full_disk_explained
 from dq_platform.settings import Settings
 from dq_platform.settings.parameters import Value, sql_parameters, used_in
 from dq_platform.settings.places import DatabricksLake, LocalLake
-from dq_platform.sources.removed import loadable
 
 Row = dict[str, Any]
-_log = logging.getLogger(__name__)
+FORMAT_VERSION = 2
 
 
 class Warehouse:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.catalog = load_catalog(settings)
-        self.parameters = sql_parameters(settings)
+        self.parameters = sql_parameters(settings) | {"kind_names": " ".join(kind.name for kind in self.catalog.kinds)}
         self.engine = _engine(settings, self.catalog)
-        self._builder: Builder | None = None
-        self._prepared: set[str] = set()
+        # For each lock that is held, the raw and state tables that have been prepared under it.
+        self._prepared: dict[str, set[str]] = {}
         self._preparing = threading.Lock()
 
     def __enter__(self) -> Self:
@@ -47,22 +43,27 @@ class Warehouse:
         self.engine.close()
 
     @contextmanager
-    def writing(self, on_wait: OnWait = _log.warning, purpose: str = "a command") -> Iterator[Builder]:
-        """Holds the lake's one lock for writers. It can be nested."""
-        if self._builder:
-            yield self._builder
-            return
-        with full_disk_explained(), self.engine.lock(on_wait, purpose):
-            self._builder, self._prepared = Builder(self), set()
+    def locked(self, lock: str, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        with full_disk_explained(), self.engine.lock(lock, on_wait, purpose):
+            self._prepared[lock] = set()
             try:
-                upgrade(self)
-                yield self._builder
-                self._builder.save()
+                yield
             finally:
-                self._builder = None
+                del self._prepared[lock]
 
-    def exists(self) -> bool:
-        return stored_format(self) is not None
+    def stored_format(self) -> int | None:
+        """None for a lake that nothing has been written to."""
+        version: int | None = self.recall("format").get("version")
+        if version and version > FORMAT_VERSION:
+            raise WarehouseError(
+                f"The lake has format version {version}, and this dq_platform knows only up to {FORMAT_VERSION}. "
+                "Upgrade dq_platform; the lake was left as it is."
+            )
+        return version
+
+    def require_tables(self) -> None:
+        if not self.stored_format():
+            raise WarehouseError("The lake holds no tables yet. Load it with `dq-platform run`.")
 
     def recall(self, name: str) -> dict[str, Any]:
         content = self.engine.read_document(f"{name}.json")
@@ -83,21 +84,21 @@ class Warehouse:
         return self.catalog[name.lower()]
 
     def query(self, sql: str, **parameters: Value) -> pa.Table:
-        """Runs one SELECT in Databricks SQL. It takes no lock."""
+        """Runs one SELECT in Databricks SQL. It needs no lock."""
         query = inline_functions(parse_query(sql))
-        if not self._builder and not self.exists():
-            raise WarehouseError("The lake holds no tables yet. Load it with `dq-platform run`.")
-        tables = [self.table(".".join(part.name for part in reference.parts)) for reference in tables_in(query)]
+        if not self._prepared:
+            self.require_tables()
+        named = [self.table(".".join(part.name for part in reference.parts)) for reference in tables_in(query)]
+        tables = self.catalog.behind(table.name for table in named)
         for table in tables:
             if table.problem:
                 raise WarehouseError(table.problem)
-        arguments = used_in(sql, self.parameters | parameters)
-        if self._builder:
-            for table in tables:
+            if not table.is_derived and table.lock in self._prepared:
                 self.ensure(table)
-            return self.engine.query(query, arguments)
+        texts = [sql, *(self.catalog.text_of(table) for table in named if table.is_view)]
+        arguments = used_in("\n".join(texts), self.parameters | parameters)
         try:
-            return self.engine.query(query, arguments)
+            return self.engine.query(self.catalog.with_views(query), arguments)
         except WarehouseError as error:
             self._require_columns(tables, cause=str(error))
             raise
@@ -117,23 +118,17 @@ class Warehouse:
         return rows
 
     def ensure(self, table: Table) -> None:
-        """Makes the table fit to be read, once for each time that the lock is taken. It never empties one."""
-        if table.problem and not table.finding:
-            raise WarehouseError(table.problem)
-        if table.name in self._prepared:
-            return
-        if table.is_derived:
-            assert self._builder, "only a writer may call it"
-            self._builder.provide(table)
-        else:
-            with self._preparing:
+        """Creates or migrates a raw or state table, once for each time that its lock is taken."""
+        assert table.lock in self._prepared, f"{table.name} is written only under the lock `{table.lock}`"
+        with self._preparing:
+            if table.name not in self._prepared[table.lock]:
                 self.engine.prepare(table)
-        self._prepared.add(table.name)
+                self._prepared[table.lock].add(table.name)
 
     def append(self, name: str, rows: pa.Table | Sequence[Row], *, skip_stored: bool = False) -> None:
-        self.ensure(table := self.catalog[name])
-        if len(rows) and len(new := loadable(self, table, self._arrow(name, rows))):
-            self.engine.append(table, new, skip_stored=skip_stored)
+        self.ensure(self.catalog[name])
+        if len(rows):
+            self.engine.append(self.catalog[name], self._arrow(name, rows), skip_stored=skip_stored)
 
     def overwrite(self, name: str, rows: Sequence[Row]) -> None:
         self.ensure(self.catalog[name])

@@ -1,8 +1,7 @@
 -- description: The registry's data products and the runs' use cases. Names that differ only in letter case are one.
 -- grain: one row per data product, and Unknown for facts without one
+-- storage: table or view
 -- key: data_product_key
--- scope: data_product_key
--- follows: bi_monitoring_history.data_product_key, bi_dim_run.data_product_key, bi_fact_incident.data_product_key
 -- columns:
 --   data_product: The data product or use case.
 SELECT data_product_key, coalesce(min(data_product), 'Unknown') AS data_product

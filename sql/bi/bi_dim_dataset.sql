@@ -1,8 +1,7 @@
 -- description: The tables and views that are written or tested.
 -- grain: one row per dataset, and Unknown for incidents without one
+-- storage: table or view
 -- key: dataset_key
--- scope: dataset_key
--- follows: bi_monitoring_history.dataset_key, bi_fact_flow.dataset_key, bi_fact_incident.dataset_key
 -- columns:
 --   catalog_name: The dataset's catalog; NULL where its name has none.
 --   schema_name: The dataset's schema; NULL where its name has none.

@@ -1,5 +1,6 @@
 -- description: Every day of each year that has a fact, in the reporting time zone.
 -- grain: one row per day, and Unknown for facts without one
+-- storage: table or view
 -- key: date_key
 -- columns:
 --   calendar_date DATE: The day; NULL for Unknown.

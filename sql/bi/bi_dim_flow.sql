@@ -1,8 +1,7 @@
 -- description: The flows of each Lakeflow pipeline, under their latest names.
 -- grain: one row per pipeline, dataset and flow
+-- storage: table or view
 -- key: flow_key
--- scope: flow_key
--- follows: bi_fact_flow.flow_key
 -- columns:
 --   target_dataset STRING: The dataset that the flow writes.
 SELECT flow_key, flow_name, dataset_name AS target_dataset

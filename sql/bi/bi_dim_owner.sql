@@ -1,8 +1,7 @@
 -- description: The owners of rules, runs and incidents. Names that differ only in letter case are one.
 -- grain: one row per owner, and Unknown for facts without one
+-- storage: table or view
 -- key: owner_key
--- scope: owner_key
--- follows: bi_monitoring_history.owner_key, bi_dim_run.owner_key, bi_fact_incident.owner_key
 SELECT owner_key, coalesce(min(owner_name), 'Unknown') AS owner_name
 FROM (
   SELECT owner_key, owner_name FROM bi_monitoring_history

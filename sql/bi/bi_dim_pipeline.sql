@@ -1,9 +1,8 @@
 -- description: ADF pipelines, jobs and Lakeflow pipelines, under their latest names. One that ran both in development and
 --   outside it has a row for each, so that a filter on is_development reaches every fact exactly.
 -- grain: one row per pipeline or job and mode, and Unknown for incidents without a run
+-- storage: table or view
 -- key: pipeline_key
--- scope: pipeline_key
--- follows: bi_dim_run.pipeline_key, bi_fact_incident.pipeline_key
 -- columns:
 --   pipeline_id: The Lakeflow pipeline or the job. One-time runs of one name share a row, which has the latest one's id.
 --   is_development: Whether these runs were in Lakeflow's development mode, or in an environment that settings call development.

@@ -1,9 +1,8 @@
 -- description: The rules that have results, registered or not, as of their latest one. What changes from version to version,
 --   such as the threshold, is on the facts.
 -- grain: one row per rule, and Unknown for incidents without one
+-- storage: table or view
 -- key: rule_key
--- scope: rule_key
--- follows: bi_monitoring_history.rule_key, bi_fact_incident.rule_key
 -- columns:
 --   is_registered BOOLEAN: Whether the rule comes from the registry; NULL if it has no result.
 WITH tested AS (

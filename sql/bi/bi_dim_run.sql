@@ -1,6 +1,7 @@
 -- description: The runs that the star schema covers, with their labels. The facts take their runs from here, so what
 --   `bi.exclude_development` leaves out of this table it leaves out of all.
 -- grain: one row per ADF pipeline run, job run or pipeline update
+-- storage: table or view
 -- key: run_key
 -- scope: run_id
 -- follows: etl_audit.run_id, dq_update_result.run_id

@@ -1,6 +1,7 @@
 -- description: The rows that each expectation tested and failed. A rate over several results is the sum of rows_failed
 --   over the sum of rows_tested.
 -- grain: one row per rule-run: an expectation on a dataset in a flow run
+-- storage: table or view
 -- key: rule_run_key
 -- scope: run_id
 -- follows: bi_monitoring_history.run_id

@@ -1,6 +1,7 @@
 -- description: The rows that each flow run wrote and dropped. They are kept apart from the expectations, because a row
 --   that fails two Drop rules is dropped once. A flow takes its owner and data product from its most severe rule.
 -- grain: one row per update and flow; per hour too, in a continuous update
+-- storage: table or view
 -- key: run_id, flow_name, window_start
 -- scope: run_id
 -- follows: dq_flow_result.run_id, dq_expectation_result.run_id, bi_dim_run.run_id

@@ -1,9 +1,8 @@
 -- description: Each incident, on the day of its first finding, with how long it took to acknowledge and resolve. It spans
 --   runs, so it has no run key; its pipeline is that of its latest finding.
 -- grain: one row per incident
+-- storage: table or view
 -- key: incident_id
--- scope: incident_id
--- follows: dq_incidents.incident_id
 -- columns:
 --   status: Open, Acknowledged, Resolved, Withdrawn (late data took its findings back) or Muted.
 --   owner_name: Who must act: the assignee, or else the owner from the registry or settings.
@@ -44,7 +43,6 @@ SELECT
   incident.fix,
   incident.run_url
 FROM dq_incidents AS incident
--- Runs are not followed: an incident that is left out has no row through which a change to its run could find it.
 LEFT JOIN etl_audit AS audit
   ON audit.run_id = incident.run_id AND coalesce(audit.workspace_id = incident.workspace_id, true)
 LEFT JOIN bi_dim_run AS run ON run.run_key = audit.run_key

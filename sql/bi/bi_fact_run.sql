@@ -1,6 +1,7 @@
 -- description: The runtime, rows and cost of each run. Rows and cost add up over any runs. Runtime adds up only over root
 --   runs, since a parent's includes its children's.
 -- grain: one row per ADF pipeline run, job run or pipeline update
+-- storage: table or view
 -- key: run_id, run_key
 -- scope: run_id
 -- follows: etl_audit.run_id, bi_dim_run.run_id

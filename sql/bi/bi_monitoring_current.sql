@@ -1,9 +1,8 @@
 -- description: The rows of bi_monitoring_history for the latest run of each flow. A run that was skipped, or is still
 --   going, does not replace one that has ended. A rule that was taken out of its pipeline leaves with the next run.
 -- grain: one row per flow, dataset and expectation
+-- storage: table or view
 -- key: rule_run_key
--- scope: flow_key
--- follows: bi_monitoring_history.flow_key, bi_fact_flow.flow_key
 -- columns:
 --   run_id: The update.
 --   data_product: The data product from the registry, or else the run's use case.

@@ -1,5 +1,6 @@
 -- description: Every expectation result with its names written out, for a reader that wants one flat table.
 -- grain: one row per rule-run: an expectation on a dataset in a flow run
+-- storage: table or view
 -- key: rule_run_key
 -- scope: run_id
 -- follows: dq_expectation_result.run_id, bi_fact_flow.run_id, bi_dim_run.run_id

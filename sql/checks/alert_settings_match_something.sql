@@ -1,6 +1,6 @@
 -- description: Each mute, override and deadline in the settings matches a rule, dataset, pipeline or activity that has
 --   run. One that does not is usually misspelt, and does nothing.
--- checks: dq_findings
+-- checks: dq_alerts
 -- severity: warn
 WITH selectors AS (
   SELECT entry.pattern, entry.value
@@ -33,13 +33,13 @@ known AS (
   WHERE :selectors <> '[]'
 ),
 
--- `kind_names` is written out by the loader. A finding counts too, since a kind of your own can have any subject.
+-- A finding counts too, since a kind of your own can have any subject.
 matching AS (
   SELECT selectors.value
   FROM (
     SELECT pattern, value, min(kind) AS kind
     FROM selectors
-    JOIN (SELECT explode(kind_names) AS kind) AS kinds ON kind LIKE substring_index(pattern, '\t', 1) ESCAPE '!'
+    JOIN (SELECT explode(split(:kind_names, ' ')) AS kind) AS kinds ON kind LIKE substring_index(pattern, '\t', 1) ESCAPE '!'
     GROUP BY pattern, value
   ) AS selectors
   JOIN known

@@ -1,7 +1,5 @@
 -- description: Each usage record has a list price in the currency that settings name. Without one, its run's cost is NULL,
 --   and so is each sum of costs that holds the run.
--- checks: databricks_run_costs
+-- checks: etl_audit
 -- severity: warn
--- scope: run_id
--- follows: databricks_run_costs.run_id
-SELECT workspace_id, run_id, unpriced_records FROM databricks_run_costs WHERE unpriced_records > 0
+SELECT workspace_id, run_id, pipeline_name FROM etl_audit WHERE has_unpriced_usage

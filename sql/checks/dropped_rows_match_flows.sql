@@ -1,7 +1,6 @@
 -- description: The dropped rows in the history add up to those of the flows.
 -- checks: dq_test_history
--- scope: run_id
--- follows: dq_test_history.run_id, dq_flow_result.run_id
+-- runs: daily
 SELECT run_id, sum(rows_dropped) AS rows_missing
 FROM (
   SELECT run_id, rows_dropped FROM dq_flow_result

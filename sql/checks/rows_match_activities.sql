@@ -1,7 +1,6 @@
 -- description: Each ADF run is in the audit, with the rows that its succeeded activities copied.
 -- checks: etl_audit
--- scope: run_id
--- follows: etl_audit.run_id, adf_pipeline_runs.run_id, adf_activity_runs.pipeline_run_id
+-- runs: daily
 WITH activities AS (
   SELECT factory, pipeline_run_id, sum(rows_copied) AS rows_copied
   FROM adf_activity_runs

@@ -1,8 +1,7 @@
 -- description: Every run of the audit is in an end-to-end run, and the rows and costs add up. A cost is
 --   unknown where some of its usage has no price.
 -- checks: end_to_end_runs
--- scope: root_run_id
--- follows: etl_audit.root_run_id, end_to_end_runs.root_run_id
+-- runs: daily
 WITH members AS (
   SELECT root_run_id, root_key, count(*) AS run_count, sum(rows_copied) AS rows_copied,
     CASE WHEN NOT bool_or(has_unpriced_usage) THEN sum(list_cost) END AS list_cost

@@ -1,5 +1,6 @@
 -- description: The tables and views that each update defined, with their full names and declared expectations.
 -- grain: one row per update and dataset
+-- storage: plumbing
 -- key: run_id, logged_name
 -- scope: run_id
 -- follows: raw_pipeline_events.update_id, dq_update_result.run_id

@@ -1,7 +1,7 @@
 -- description: What the log says of each expectation in each flow run, before the registry has a say:
 --   its declared action, its counts, and whether a violation names it.
 -- grain: one row per update, flow, dataset and expectation; per hour too, in a continuous update
--- key: run_id, flow_name, dataset_name, expectation_name, window_start
+-- storage: view
 -- scope: run_id
 -- follows: raw_pipeline_events.update_id, dq_update_result.run_id, dq_datasets.run_id, dq_flow_result.run_id
 -- columns:

@@ -29,17 +29,24 @@ def review_script(warehouse: "Warehouse", tables: list[Table]) -> str:
 def _statements(table: Table, sql: DatabricksSql, warehouse: "Warehouse") -> Iterator[str]:
     if table.problem:
         return
-    yield sql.create(table)
+    values = warehouse.catalog.arguments(table, warehouse.parameters) if not table.is_state else {}
+    arguments = "".join(f"-- :{name} = {printable(repr(value))}\n" for name, value in values.items())
+    if table.may_be_view:
+        yield sql.create_view(table, warehouse.catalog.query_of(table), values)
+        return
+    if not table.is_view:
+        yield sql.create(table)
     if table.is_state:
         return
-    arguments = "".join(
-        f"-- :{name} = {printable(repr(value))}\n" for name, value in table.arguments(warehouse.parameters).items()
-    )
-    select = sql.select(table.query)
+    query = warehouse.catalog.query_of(table)
+    select = sql.select(query)
+    if table.is_view:
+        yield f"-- {table.name} is not stored. This query stands in its place wherever it is read.\n{arguments}{select}"
+        return
     if table.is_raw:
         yield f"-- The new rows of {table.name}. `records` is a window of the source, as JSON.\n{arguments}{select}"
         return
-    if is_recursive(table.query):
+    if is_recursive(query):
         staging, select = sql.stage(table, select)
         yield staging
     yield arguments + sql.replace(table, select)

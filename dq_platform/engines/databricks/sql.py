@@ -8,7 +8,8 @@ from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.parsing import tables_in
 from dq_platform.catalog.table import LOAD_ID, Table
-from dq_platform.engines.engine import Stale, changes_of
+from dq_platform.catalog.scopes import Stale, changes_of
+from dq_platform.settings.parameters import Parameters
 from dq_platform.settings.places import DatabricksLake
 
 # Changes are how a derived table learns which of its scopes are stale.
@@ -60,11 +61,29 @@ class DatabricksSql:
             f"{verb} {self.name(table.name)} (\n{_definitions(table.columns)}\n)\nUSING DELTA\n{comment}\n{_PROPERTIES}"
         )
 
+    def create_from(self, table: Table, select: str) -> list[str]:
+        """A table that is created from a query takes no list of columns, so the comments follow."""
+        name, description = self.name(table.name), literal(table.description)
+        return [
+            f"CREATE OR REPLACE TABLE {name} USING DELTA COMMENT {description} {_PROPERTIES} AS {as_declared(table, select)}",
+            self.comment(table, table.columns),
+        ]
+
+    def create_view(self, table: Table, query: exp.Query, parameters: Parameters) -> str:
+        """A view takes no parameters, so their values are written into it."""
+        select = self.select(exp.replace_placeholders(query, **parameters))  # type: ignore[arg-type]
+        columns = ",\n".join(f"  `{column.name}` COMMENT {literal(column.description)}" for column in table.columns)
+        return (
+            f"CREATE OR REPLACE VIEW {self.name(table.name)} (\n{columns}\n)\n"
+            f"COMMENT {literal(table.description)} AS\n{as_declared(table, select)}"
+        )
+
     def add_columns(self, table: Table, columns: Iterable[Column]) -> str:
         return f"ALTER TABLE {self.name(table.name)} ADD COLUMNS (\n{_definitions(columns)}\n)"
 
-    def comment(self, table: Table, column: Column) -> str:
-        return f"ALTER TABLE {self.name(table.name)} ALTER COLUMN `{column.name}` COMMENT {literal(column.description)}"
+    def comment(self, table: Table, columns: Iterable[Column]) -> str:
+        comments = ", ".join(f"`{column.name}` COMMENT {literal(column.description)}" for column in columns)
+        return f"ALTER TABLE {self.name(table.name)} ALTER COLUMN {comments}"
 
     def describe(self, table: Table) -> str:
         return f"COMMENT ON TABLE {self.name(table.name)} IS {literal(table.description)}"
@@ -101,7 +120,7 @@ class DatabricksSql:
 
     def stage(self, table: Table, select: str) -> tuple[str, str]:
         """For a query that MERGE does not take: a statement that stores its result, and a query for that."""
-        staging, comment = self._staging(table), literal(f"Work in progress for {table.name}. It can be dropped.")
+        staging, comment = self.name(staging_name(table)), literal(f"Work in progress for {table.name}. It can be dropped.")
         # Without LIMIT ALL, recursion stops with an error at a million rows.
         create = f"CREATE OR REPLACE TABLE {staging} USING DELTA COMMENT {comment} AS\n{select}\nLIMIT ALL"
         return create, f"SELECT * FROM {staging}"
@@ -118,10 +137,14 @@ class DatabricksSql:
         ]
 
     def drop_staging(self, table: Table) -> str:
-        return f"DROP TABLE IF EXISTS {self._staging(table)}"
+        return self.drop(staging_name(table))
 
-    def _staging(self, table: Table) -> str:
-        return self.name(f"_staging_{table.name}")
+    def drop(self, name: str) -> str:
+        return f"DROP TABLE IF EXISTS {self.name(name)}"
+
+
+def staging_name(table: Table) -> str:
+    return f"_staging_{table.name}"
 
 
 def as_declared(table: Table, select: str) -> str:

@@ -24,7 +24,7 @@ from dq_platform.connections.azure import (
 from dq_platform.connections.supplied import supplied_for
 from dq_platform.engines.embedded.azure_files import PROTOCOL, LakeFiles
 from dq_platform.engines.embedded.storage import BOOKKEEPING
-from dq_platform.engines.locking import OnWait, acquire, signature
+from dq_platform.engines.locking import OnWait, acquire, guarded_by, signature
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, secret
 
@@ -32,7 +32,6 @@ from dq_platform.settings.places import AzureLake, secret
 LEASE_SECONDS = 60
 RENEW_SECONDS = 15
 WAIT_SECONDS = 2
-_LOCK = f"{BOOKKEEPING}/writer.lock"
 _ENTRA_SCOPE = "https://storage.azure.com/.default"
 _QUERIES_AND_COLOURS = re.compile(r"\?\S+|\x1b\[\d+m")
 
@@ -40,7 +39,9 @@ _QUERIES_AND_COLOURS = re.compile(r"\?\S+|\x1b\[\d+m")
 class AzureStorage:
     def __init__(self, lake: AzureLake) -> None:
         self._lake = lake
-        self._lease: BlobLeaseClient | None = None
+        self._leases: dict[str, BlobLeaseClient] = {}
+        # Renewing a lease that another thread has just released would take it again.
+        self._renewing = threading.Lock()
         with self._requests():
             self._service = blob_service(lake)
         self._container = self._service.get_container_client(lake.container)
@@ -119,12 +120,14 @@ class AzureStorage:
                 self._container.delete_blob(blob)
 
     @contextmanager
-    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
-        blob = self._lock_blob()
+    def lock(self, name: str, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        path = f"{BOOKKEEPING}/{name}.lock"
+        blob = self._lock_blob(path)
         lease, released = BlobLeaseClient(blob), threading.Event()
-        acquire(lambda: self._acquire(lease), lambda: self.read(_LOCK), on_wait, WAIT_SECONDS)
-        self._lease = lease
-        renewer = threading.Thread(target=self._keep_lock, args=(released,), daemon=True)
+        acquire(lambda: self._acquire(lease), lambda: self.read(path), on_wait, WAIT_SECONDS, guarded_by(name))
+        with self._renewing:
+            self._leases[name] = lease
+        renewer = threading.Thread(target=self._keep_lock, args=(lease, released), daemon=True)
         renewer.start()
         try:
             with self._requests():
@@ -133,27 +136,32 @@ class AzureStorage:
         finally:
             released.set()
             renewer.join()
-            self._lease = None
+            with self._renewing:
+                del self._leases[name]
             # A lease that cannot be released expires.
             with suppress(WarehouseError), self._requests():
                 lease.release()
 
     def check_lock(self) -> None:
-        """Azure renews a lease, even an expired one, only if nobody else has held it since."""
-        if self._lease:
-            with self._requests():
-                try:
-                    self._lease.renew()
-                except HttpResponseError as error:
-                    if error.status_code not in (404, 409, 412):
-                        raise
-                    raise_alone(WarehouseError("This run lost the lake's lock, and stops writing. Run it again."))
+        with self._renewing:
+            for lease in self._leases.values():
+                self._renew(lease)
 
-    def _keep_lock(self, released: threading.Event) -> None:
+    def _renew(self, lease: BlobLeaseClient) -> None:
+        """Azure renews a lease, even an expired one, only if nobody else has held it since."""
+        with self._requests():
+            try:
+                lease.renew()
+            except HttpResponseError as error:
+                if error.status_code not in (404, 409, 412):
+                    raise
+                raise_alone(WarehouseError("This run lost the lake's lock, and stops writing. Run it again."))
+
+    def _keep_lock(self, lease: BlobLeaseClient, released: threading.Event) -> None:
         while not released.wait(RENEW_SECONDS):
             # The writer checks for itself before each write.
             with suppress(WarehouseError):
-                self.check_lock()
+                self._renew(lease)
 
     def _acquire(self, lease: BlobLeaseClient) -> bool:
         with self._requests(), suppress(ResourceExistsError):
@@ -161,8 +169,8 @@ class AzureStorage:
             return True
         return False
 
-    def _lock_blob(self) -> BlobClient:
-        blob = self._blob(_LOCK)
+    def _lock_blob(self, path: str) -> BlobClient:
+        blob = self._blob(path)
         with self._requests():
             if not blob.exists():
                 try:

@@ -5,6 +5,7 @@ import json
 import time
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +20,8 @@ from dq_platform.catalog.table import Table
 from dq_platform.engines.embedded.storage import Storage
 from dq_platform.engines.engine import unreadable
 from dq_platform.errors import WarehouseError
-from dq_platform.formats.duck import Session, quoted, read_parquet
+from dq_platform.engines.embedded.session import Session
+from dq_platform.formats.duck import quoted, read_parquet
 
 # A change to one row rewrites its file, so files stay small, except in raw tables, whose rows never change.
 FILE_ROWS, RAW_FILE_ROWS = 30_720, 122_880
@@ -79,7 +81,7 @@ class DeltaFiles:
         if not self._delta:
             return "absent"
         # Versions of a table that was made anew, or whose columns changed, cannot be compared.
-        shape = hashlib.sha256(self._delta.schema().to_json().encode()).hexdigest()
+        shape = hashlib.sha256(repr(_types(self.fields)).encode()).hexdigest()
         return f"{self._delta.metadata().id}/{shape[:8]}:{self._delta.version()}"
 
     @property
@@ -106,8 +108,9 @@ class DeltaFiles:
         """SQL that reads these files, or all of them. `with_file` adds each row's file as `_file`."""
         paths = [self._path(name) for name in (self.files if names is None else names)]
         if paths:
-            return read_parquet(paths, ", filename = '_file'" * with_file)
-        return f"(SELECT {duckdb_casts(self.table.columns, 'NULL')}{', NULL::VARCHAR AS _file' * with_file} LIMIT 0)"
+            return read_parquet(paths, ", filename = '_file'" if with_file else "")
+        columns = [*self.table.columns, Column("_file", "STRING", "")] if with_file else self.table.columns
+        return f"(SELECT {duckdb_casts(columns, 'NULL')} LIMIT 0)"
 
     def named(self, found: Iterable[tuple[str]]) -> list[str]:
         """The files of a result whose one column is `_file`."""
@@ -123,14 +126,17 @@ class DeltaFiles:
 
     @property
     def fits(self) -> bool:
-        return self.fields == [_field(column) for column in self.table.columns]
+        return _types(self.fields) == _types(map(_field, self.table.columns))
 
     def prepare(self) -> None:
         if not self._delta:
             self._create(())
-        elif not self.fits:
-            with self._storage.delta_errors():
+            return
+        with self._storage.delta_errors():
+            if self.fields != [_field(column) for column in self.table.columns]:
                 self._migrate({field["name"]: field for field in self.fields})
+            if self._delta.metadata().description != self.table.description:
+                self.delta.alter.set_table_description(self.table.description)
 
     def _create(self, queries: Iterable[str]) -> None:
         added = self._written(queries)
@@ -164,8 +170,9 @@ class DeltaFiles:
                 self.commit(f"SELECT {kept}, {duckdb_casts(new, 'NULL')} FROM {self.scan()}", removing=self.files)
             self.delta.alter.add_columns(_schema([wanted[column.name] for column in new]).fields)
         for name in stored:
-            if stored[name]["metadata"] != wanted[name]["metadata"]:
-                self.delta.alter.set_column_metadata(name, wanted[name]["metadata"])
+            comment = wanted[name]["metadata"].get("comment", "")
+            if stored[name]["metadata"].get("comment", "") != comment:
+                self.delta.alter.set_column_metadata(name, {"comment": comment})
 
     def commit(
         self, *queries: str, removing: Iterable[str] = (), changes_rows: bool = True, anew: bool = False
@@ -246,6 +253,11 @@ def _field(column: Column) -> dict[str, Any]:
     return {"name": column.name, "type": _delta_type(column.type), "nullable": True, "metadata": metadata}
 
 
+def _types(fields: Iterable[dict[str, Any]]) -> list[tuple[str, Any]]:
+    return [(field["name"], field["type"]) for field in fields]
+
+
+@cache
 def _delta_type(databricks_type: str) -> Any:
     if "<" not in databricks_type:
         return _DELTA_TYPES.get(databricks_type, databricks_type.lower().replace(" ", ""))

@@ -2,8 +2,9 @@
 
 import re
 import threading
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from datetime import datetime
 
 import pyarrow as pa
 from sqlglot import exp
@@ -14,11 +15,14 @@ from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.engines.embedded.delta import DeltaFiles
 from dq_platform.engines.embedded.scans import Scans, difference
 from dq_platform.engines.embedded.storage import BOOKKEEPING, Storage
-from dq_platform.engines.engine import STALE_SCOPES, Stale, unreadable
+from dq_platform.catalog.scopes import STALE_SCOPES, Stale
+from dq_platform.engines.embedded.session import Session
+from dq_platform.engines.engine import unreadable
 from dq_platform.engines.locking import OnWait
 from dq_platform.errors import WarehouseError
 from dq_platform.formats import duck
 from dq_platform.settings.parameters import Parameters
+from dq_platform.settings.places import Workspace
 
 # Each cycle leaves a small file. Writes fold them together, so that reading stays quick between upkeeps.
 SMALL_FILE_ROWS = 5_000
@@ -34,15 +38,20 @@ class EmbeddedEngine:
     at_once = 2
 
     def __init__(self, storage: Storage, catalog: Catalog) -> None:
-        self._storage, self._catalog, self._session = storage, catalog, duck.Session(self._explained)
+        self._storage, self._catalog, self._session = storage, catalog, Session(self._explained)
         self._scans = Scans(storage, catalog, self._session)
         self._large_query = threading.Lock()
+        self._held: set[str] = set()
 
     @contextmanager
-    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
-        with self._storage.lock(on_wait, purpose):
-            self._scans.forget()
-            yield
+    def lock(self, name: str, on_wait: OnWait, purpose: str) -> Iterator[None]:
+        with self._storage.lock(name, on_wait, purpose):
+            self._scans.forget(self._held)
+            self._held.add(name)
+            try:
+                yield
+            finally:
+                self._held.remove(name)
 
     def read_document(self, name: str) -> bytes | None:
         return self._storage.read(f"{BOOKKEEPING}/{name}")
@@ -66,6 +75,17 @@ class EmbeddedEngine:
             return
         with self._memory_for(query):
             stored.commit(self._scans.sql(query, parameters), anew=True)
+
+    def drop(self, tables: Collection[Table]) -> None:
+        for table in tables:
+            self._storage.delete_folder(table.name)
+        self._scans.forget()
+
+    def translated(self, query: exp.Query, parameters: Parameters) -> str:
+        return repr(self._scans.translation(query, parameters))
+
+    def known_size(self, table: Table) -> int:
+        return self._scans.files(table).rows
 
     def version(self, table: Table) -> str:
         return self._scans.files(table).version
@@ -92,7 +112,7 @@ class EmbeddedEngine:
         with self._session.reading("incoming", rows):
             new, count = ("unstored", self._keep_unstored(table)) if skip_stored else ("incoming", rows.num_rows)
             if count:
-                small = _crowd_of_small_files(stored)
+                small = _files_to_compact(stored)
                 stored.commit(f"FROM {new} UNION ALL BY NAME FROM {stored.scan(small)}", removing=small)
 
     def _keep_unstored(self, table: Table) -> int:
@@ -104,6 +124,12 @@ class EmbeddedEngine:
         is_within = f"BETWEEN (SELECT min({time}) FROM fresh) AND (SELECT max({time}) FROM fresh)"
         recent = f"SELECT * FROM {self._scans.files(table).scan()} WHERE {time} {is_within}"
         return self._session.keep("unstored", f"SELECT a.* FROM fresh AS a ANTI JOIN ({recent}) AS b ON {same}")
+
+    def runs_in(self, workspace: Workspace) -> bool:
+        return False
+
+    def insert(self, table: Table, query: exp.Query, parameters: Parameters, earliest: datetime | None) -> None:
+        self.append(table, self.query(query, parameters), skip_stored=True)
 
     def overwrite(self, table: Table, rows: pa.Table) -> None:
         with self._session.reading("incoming", rows):
@@ -137,7 +163,7 @@ class EmbeddedEngine:
             return
         differs = f"{row} IN (SELECT row FROM differing)"
         holding = stored.named(session.rows(f"SELECT DISTINCT _file FROM former WHERE {differs}"))
-        touched = {*holding, *_crowd_of_small_files(stored)}
+        touched = {*holding, *_files_to_compact(stored)}
         kept = f"SELECT * FROM {stored.scan(touched)} WHERE ({in_scope} AND {differs}) IS NOT TRUE"
         new = f"SELECT * FROM fresh WHERE {differs}"
         if sum(stored.files[name].rows for name in touched) <= SMALL_FILE_ROWS:
@@ -177,7 +203,7 @@ class EmbeddedEngine:
         return self._large_query if self._scans.rows_under(query) > LARGE_QUERY_ROWS else nullcontext()
 
 
-def _crowd_of_small_files(stored: DeltaFiles) -> list[str]:
+def _files_to_compact(stored: DeltaFiles) -> list[str]:
     small = [name for name, file in stored.files.items() if file.rows < SMALL_FILE_ROWS]
     return small if len(small) >= MOST_SMALL_FILES else []
 

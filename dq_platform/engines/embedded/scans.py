@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cache
 
 from sqlglot import exp
@@ -13,10 +13,10 @@ from dq_platform.catalog.parsing import parse_query, tables_in
 from dq_platform.catalog.table import Table
 from dq_platform.engines.embedded.delta import DeltaFiles
 from dq_platform.engines.embedded.storage import Storage
-from dq_platform.engines.embedded.translation import translate
-from dq_platform.engines.engine import changes_of
+from dq_platform.engines.embedded.translation import Translation, translate
+from dq_platform.catalog.scopes import changes_of
 from dq_platform.errors import WarehouseError
-from dq_platform.formats.duck import Session
+from dq_platform.engines.embedded.session import Session
 from dq_platform.settings.parameters import Parameters
 
 # Up to this size, reading a table whole is as quick as finding out which of its files are needed.
@@ -26,6 +26,7 @@ READ_WHOLE_ROWS = 25_000
 class Scans:
     def __init__(self, storage: Storage, catalog: Catalog, session: Session) -> None:
         self._storage, self._catalog, self._session = storage, catalog, session
+        self._names = frozenset([*catalog, *map(changes_of, catalog)])
         self._opened: dict[str, DeltaFiles] = {}
         self._changes: set[str] = set()
         self._opening, self._comparing = threading.Lock(), threading.Lock()
@@ -44,9 +45,11 @@ class Scans:
             self._opened[table.name] = DeltaFiles(table, self._storage, self._session, is_blank=True)
             return self._opened[table.name]
 
-    def forget(self) -> None:
-        self._opened.clear()
-        while self._changes:
+    def forget(self, held_locks: Collection[str] = ()) -> None:
+        """Other writers may have changed the tables, except those whose lock is held."""
+        with self._opening:
+            self._opened = {name: files for name, files in self._opened.items() if files.table.lock in held_locks}
+        while self._changes and not held_locks:
             self._session.rows(f"DROP TABLE {self._changes.pop()}")
 
     def rows_under(self, query: exp.Query) -> int:
@@ -67,8 +70,11 @@ class Scans:
             return stored.scan(self.files_with(stored, to_duckdb(parse_query(f"SELECT {condition}").selects[0])))
 
         changes = {changes_of(name): self.changes(self._catalog[name], at) for name, at in (since or {}).items()}
-        translation = translate(query, parameters, frozenset(self._catalog.keys() | changes.keys()))
+        translation = self.translation(query, parameters)
         return translation.sql(lambda name, condition: changes.get(name) or scan(name, condition))
+
+    def translation(self, query: exp.Query, parameters: Parameters) -> Translation:
+        return translate(query, parameters, self._names)
 
     def files_with(self, stored: DeltaFiles, condition: str) -> list[str]:
         """Those that may hold a row which meets the condition. DuckDB would decode all columns of the others too."""

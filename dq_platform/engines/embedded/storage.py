@@ -9,8 +9,9 @@ from typing import Protocol
 
 import duckdb
 
-from dq_platform.engines.locking import OnWait, file_lock
+from dq_platform.engines.locking import OnWait, file_lock, guarded_by
 from dq_platform.errors import WarehouseError
+from dq_platform.formats.files import write_atomically
 
 BOOKKEEPING = "_dq_platform"
 
@@ -44,10 +45,10 @@ class Storage(Protocol):
 
     def delete_folder(self, name: str) -> None: ...
 
-    def lock(self, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]: ...
+    def lock(self, name: str, on_wait: OnWait, purpose: str) -> AbstractContextManager[None]: ...
 
     def check_lock(self) -> None:
-        """Raises if the lock was lost."""
+        """Raises if a lock was lost."""
 
 
 class LocalStorage:
@@ -79,24 +80,19 @@ class LocalStorage:
         return (self._folder / name).read_bytes() if self.exists(name) else None
 
     def write(self, name: str, content: bytes) -> None:
-        draft = self._folder / f"{name}.tmp"
-        with draft.open("wb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(self._folder / name)
+        write_atomically(self._folder / name, content)
 
     def delete_folder(self, name: str) -> None:
         if self.exists(name):
             shutil.rmtree(self._folder / name)
 
     @contextmanager
-    def lock(self, on_wait: OnWait, purpose: str) -> Iterator[None]:
+    def lock(self, name: str, on_wait: OnWait, purpose: str) -> Iterator[None]:
         try:
             (self._folder / BOOKKEEPING).mkdir(parents=True, exist_ok=True)
         except OSError as error:
             raise WarehouseError(f"Cannot write to the lake at {self._folder}: {error.strerror}.") from None
-        with file_lock(self._folder / BOOKKEEPING / "writer.lock", on_wait, purpose):
+        with file_lock(self._folder / BOOKKEEPING / f"{name}.lock", on_wait, purpose, guarded_by(name)):
             yield
 
     def check_lock(self) -> None:

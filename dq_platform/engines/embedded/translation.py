@@ -8,7 +8,7 @@ from sqlglot import exp
 
 from dq_platform.catalog.dialect import to_duckdb
 from dq_platform.catalog.parsing import tables_in
-from dq_platform.engines.engine import NARROWED_BY
+from dq_platform.catalog.scopes import NARROWED_BY
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 

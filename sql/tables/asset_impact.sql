@@ -1,0 +1,39 @@
+-- description: What lies downstream of each pipeline, job and dataset, up to 40 steps away. It changes only when the
+--   estate's shape or the registry does.
+-- grain: one row per asset that has datasets downstream
+-- columns:
+--   downstream_datasets ARRAY<STRING>: Every dataset downstream, in the order of their names.
+WITH RECURSIVE walk AS (
+  SELECT upstream_id AS start_id, asset_id, 1 AS distance FROM asset_edges
+  UNION ALL
+  SELECT DISTINCT walk.start_id, edges.asset_id, walk.distance + 1
+  FROM walk
+  JOIN asset_edges AS edges ON edges.upstream_id = walk.asset_id
+  WHERE edges.asset_id <> walk.start_id AND walk.distance < 40
+),
+
+reached AS (
+  SELECT DISTINCT start_id, substring(asset_id, 9) AS dataset_name FROM walk WHERE startswith(asset_id, 'dataset/')
+),
+
+products AS (
+  SELECT DISTINCT datasets.dataset_name, rule.data_product
+  FROM (SELECT DISTINCT dataset_name FROM reached) AS datasets
+  JOIN dq_rule_versions AS rule
+    ON lower(substring_index(rule.dataset, '.', -1)) = lower(substring_index(datasets.dataset_name, '.', -1))
+    AND name_ends_with(datasets.dataset_name, rule.dataset) AND rule.valid_to IS NULL
+),
+
+lists AS (
+  SELECT start_id, sort_array(collect_set(reached.dataset_name)) AS datasets, sort_array(collect_set(data_product)) AS products
+  FROM reached
+  LEFT JOIN products ON products.dataset_name = reached.dataset_name
+  GROUP BY start_id
+)
+
+SELECT
+  start_id AS asset_id,
+  datasets AS downstream_datasets,
+  first_names(datasets) AS affected_datasets,
+  first_names(products) AS affected_data_products
+FROM lists
