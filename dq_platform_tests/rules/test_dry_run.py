@@ -51,6 +51,18 @@ def test_strict_fails_only_on_a_breach(estate, rules, registered, code):
     assert rules("test", "orders", "orders.csv", "--strict").exit_code == code
 
 
+@pytest.mark.parametrize(
+    ("threshold", "rows", "status"), [("0.33333333", 3, "Breached"), ("0.25", 4, "Tolerated"), ("", 4, "Breached")]
+)
+def test_a_rate_is_compared_with_its_threshold_before_it_is_rounded(estate, rules, threshold, rows, status):
+    estate.register(rule(action="Warn", predicate="id > 0", threshold=threshold))
+    estate.append("ids.csv", "id\n" + "".join(f"{number}\n" for number in range(rows)))
+
+    [tested] = json.loads(rules("test", "orders", "ids.csv", "--format", "json").stdout)["rules"]
+
+    assert (tested["failure_rate"], tested["status"]) == (round(1 / rows, 8), status)
+
+
 def test_the_version_in_force_is_tested(estate, rules):
     versions = {None: "amount > 1000", "2020-01-01": "amount > -5", "2999-01-01": "amount > 10"}
     estate.register(*(rule(predicate=predicate, valid_from=date) for date, predicate in versions.items()))

@@ -6,7 +6,11 @@ from dataclasses import dataclass
 from decimal import Decimal
 from typing import TypeVar
 
+from dq_platform.catalog.dialect import to_duckdb
+from dq_platform.catalog.functions import inline_functions
+from dq_platform.catalog.parsing import parse_query
 from dq_platform.errors import UserError
+from dq_platform.formats import duck
 from dq_platform.rules.dry_run.samples.opening import Sample
 from dq_platform.rules.predicate import Refused, parse_predicate
 from dq_platform.rules.registry import Rule
@@ -91,7 +95,17 @@ def _result(rule: Rule, total: int, failed: int | None, error: str | None) -> Ru
         return RuleResult(*named, "Error" if error else "Skipped", rule.threshold, error=error)
     if not total:
         return RuleResult(*named, "No Data", rule.threshold, 0, 0)
-    rate = Decimal(failed) / total
-    is_tolerated = rule.action != "Fail" and rate <= (rule.threshold or 0)
-    status = "Passed" if not failed else "Tolerated" if is_tolerated else "Breached"
-    return RuleResult(*named, status, rule.threshold, total, failed, round(rate, 8))
+    if not failed:
+        status = "Passed"
+    elif rule.action == "Fail" or _exceeds_threshold(failed, total, rule.threshold or Decimal(0)):
+        status = "Breached"
+    else:
+        status = "Tolerated"
+    return RuleResult(*named, status, rule.threshold, total, failed, round(Decimal(failed) / total, 8))
+
+
+def _exceeds_threshold(failed: int, total: int, threshold: Decimal) -> bool:
+    """By the SQL function that the alerts use, and with the eight decimals that the lake keeps of a threshold."""
+    query = inline_functions(parse_query(f"SELECT exceeds_threshold({failed}L, {total}L, {threshold:.8f})"))
+    with duck.connect() as connection:
+        return connection.sql(to_duckdb(query)).fetchall() == [(True,)]

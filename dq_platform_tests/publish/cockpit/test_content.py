@@ -53,6 +53,16 @@ def test_a_day_sums_its_results_and_keeps_its_worst_run(estate, collected):
     assert values(content, "rules", "rule_id failure_rate is_over") == [("R1", 0.02, False)]
 
 
+@pytest.mark.parametrize(("threshold", "tested", "is_over"), [(0.33333333, 3, True), (0.25, 4, False)])
+def test_a_rate_that_is_shown_as_its_threshold_may_still_be_over_it(estate, collected, threshold, tested, is_over):
+    estate.register(rule(threshold=threshold))
+
+    content = collected(measured(1, 1, tested))
+
+    assert values(content, "rules", "failure_rate is_over is_tolerated") == [(threshold, is_over, not is_over)]
+    assert values(content, "rule_days", "over_threshold") == [(int(is_over),)]
+
+
 def test_a_rule_that_stopped_its_flow_has_unknown_counts_and_not_zero(collected):
     content = collected(Update().define({"positive": "FAIL"}).fail(violation("positive")))
 

@@ -22,7 +22,7 @@ SELECT
   CAST(sum(rows_tested) AS BIGINT) AS rows_tested,
   CAST(sum(rows_failed) AS BIGINT) AS rows_failed,
   CASE WHEN count(*) > 1 THEN CAST(round(max(CASE WHEN measured THEN failure_rate END), 6) AS DOUBLE) END AS worst_rate,
-  count(CASE WHEN measured AND failure_rate > threshold THEN 1 END) AS over_threshold,
+  count(CASE WHEN measured AND exceeds_threshold(rows_failed, rows_tested, threshold) THEN 1 END) AS over_threshold,
   count(CASE WHEN test_status = 'Failed Early' THEN 1 END) AS failed_early
 FROM results
 GROUP BY 1, 2, 3, 4, 5, 6

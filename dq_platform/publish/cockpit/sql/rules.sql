@@ -9,7 +9,9 @@ WITH latest AS (
 results AS (
   SELECT
     result.*,
-    coalesce(is_measured(metric_completeness, rows_tested) AND failure_rate > threshold, false) AS is_over
+    coalesce(is_measured(metric_completeness, rows_tested) AND exceeds_threshold(rows_failed, rows_tested, threshold), false)
+      AS is_over,
+    coalesce(rows_failed > 0 AND NOT exceeds_threshold(rows_failed, rows_tested, threshold), false) AS is_tolerated
   FROM dq_test_history AS result
   JOIN latest
     ON latest.executed_at = result.executed_at AND latest.rule_id = result.rule_id
@@ -34,6 +36,7 @@ SELECT
   test_status,
   failure_rate,
   is_over,
+  is_tolerated,
   executed_at,
   count(*) OVER () AS total
 FROM results

@@ -45,10 +45,9 @@ const ruleChoice = (rule) => ({ view: "rules", rule: ruleName(rule) });
 const asThreshold = (threshold) => (threshold === null ? "none" : asPercent(threshold));
 const asVersion = (version) => (version === null ? "unregistered" : `v${version}`);
 
-function ruleBadge({ is_over, test_status, threshold, failure_rate }) {
+function ruleBadge({ is_over, is_tolerated, test_status }) {
   if (is_over) return badge("Over threshold", "bad");
-  const isTolerated = failure_rate > 0 && threshold !== null && failure_rate <= threshold;
-  return isTolerated ? badge("Within threshold", "good") : badge(test_status);
+  return is_tolerated ? badge("Within threshold", "good") : badge(test_status);
 }
 
 function ruleDetails(rule) {
