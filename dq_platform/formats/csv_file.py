@@ -84,6 +84,8 @@ class CsvFile:
         import pyarrow as pa
         import pyarrow.csv
 
+        if not self.separator.isascii():
+            raise csv.Error("its separator is not an ASCII character")
         names = [f"c{index}" for index in range(len(self.names))]
         cause = "a quote is not closed"
 

@@ -16,7 +16,7 @@ def read(text):
         ("id;name;amount, net, in EUR\n1;a;2,5\n", ";", ["1", "a", "2,5"]),
         ('"Bob\'s\nnote"\tid\tname\r,\t1\ta\r', "\t", [",", "1", "a"]),
         ('Orders, "Q1; by id\n\nid|name\n1|a', "|", ["1", "a"]),
-        ("sep=§\r\nid§name\r\n1§a,b\r\n\x1a", "§", ["1", "a,b"]),
+        ("sep=^\r\nid^name\r\n1^a,b\r\n\x1a", "^", ["1", "a,b"]),
         ("id\n1\n", ",", ["1"]),
     ],
 )
@@ -38,6 +38,14 @@ def test_the_reading_goes_on_after_a_broken_row():
 
     assert isinstance(broken, csv.Error)
     assert sound == ["2", "c"]
+
+
+def test_a_separator_outside_ascii_gives_rows_but_no_columns():
+    file = read("sep=§\nid§name\n1§a\n")
+
+    assert list(file.rows()) == [["1", "a"]]
+    with pytest.raises(csv.Error, match="separator"):
+        file.columns()
 
 
 def test_an_empty_text_has_no_header():
