@@ -11,6 +11,7 @@ from dq_platform.sources.files.loading import FileLoad
 from dq_platform.sources.files.system_exports import exports_of
 from dq_platform.sources.health import Reading, location_of, record_health
 from dq_platform.sources.impossible import reject_stored_impossible_rows
+from dq_platform.sources.reread import Reread
 from dq_platform.sources.rules import load_rules
 from dq_platform.sources.tables import SYSTEM_TABLES
 
@@ -18,26 +19,34 @@ Progress = Callable[[str], None]
 
 
 def ingest(
-    warehouse: Warehouse, source: str, tables: Sequence[str], progress: Progress = lambda _: None, *, sweep: bool = True
+    warehouse: Warehouse,
+    source: str,
+    tables: Sequence[str],
+    progress: Progress = lambda _: None,
+    *,
+    sweep: bool = True,
+    reread: Reread | None = None,
 ) -> dict[str, list[Reading]]:
     """Without `sweep`, a live source is asked only for recent hours."""
 
     def read(table: str, place: object) -> list[Reading]:
         match place:
             case Folder():
-                return [_from_folder(warehouse, source, table, place, began, progress)]
+                return [_from_folder(warehouse, source, table, place, began, progress, reread)]
             case LogAccount():
                 from dq_platform.sources.azure.blobs import from_account
 
-                return [from_account(warehouse, table, place, sweep=sweep, progress=progress, began=began)]
+                return [
+                    from_account(warehouse, table, place, sweep=sweep, progress=progress, began=began, reread=reread)
+                ]
             case SystemTables():
                 from dq_platform.sources.databricks import from_system_tables
 
-                return from_system_tables(warehouse, table, place, sweep=sweep, progress=progress)
+                return from_system_tables(warehouse, table, place, sweep=sweep, progress=progress, reread=reread)
             case EventLogs():
                 from dq_platform.sources.databricks import from_event_logs
 
-                return from_event_logs(warehouse, table, place, sweep=sweep, progress=progress)
+                return from_event_logs(warehouse, table, place, sweep=sweep, progress=progress, reread=reread)
         return load_rules(warehouse)
 
     places = [warehouse.settings.registry] if source == "registry" else getattr(warehouse.settings.sources, source)
@@ -52,7 +61,13 @@ def ingest(
 
 
 def _from_folder(
-    warehouse: Warehouse, source: str, table: str, folder: Folder, began: datetime, progress: Progress
+    warehouse: Warehouse,
+    source: str,
+    table: str,
+    folder: Folder,
+    began: datetime,
+    progress: Progress,
+    reread: Reread | None,
 ) -> Reading:
     location = location_of(folder.path, warehouse)
     try:
@@ -60,7 +75,7 @@ def _from_folder(
         files, strays = exports_of(table, listed, location) if source == "system_tables" and listed else (listed, [])
     except SourceError as error:
         return Reading(location, "Down", str(error))
-    load = FileLoad(warehouse, source, table, location, began)
+    load = FileLoad(warehouse, source, table, location, began, reread=reread)
     wanted = f"export of system.{SYSTEM_TABLES[table]}" if source == "system_tables" else "log file"
     if not files and load.memory.had_files:
         name = f"{table.removeprefix('raw_')}.json" if source == "system_tables" else "empty.json"

@@ -11,10 +11,11 @@ from dq_platform.connections.azure import StorageError, blob_service, storage_er
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import SettingsError, SourceError
 from dq_platform.settings.places import LogAccount
-from dq_platform.sources.azure.listing import factory_folders, list_logs, log_containers
+from dq_platform.sources.azure.listing import end_of_hour, factory_folders, list_logs, log_containers
 from dq_platform.sources.files.loading import FileLoad
 from dq_platform.sources.files.log_file import LogFile
 from dq_platform.sources.health import Reading
+from dq_platform.sources.reread import Reread
 
 if TYPE_CHECKING:
     from azure.storage.blob import BlobProperties, ContainerClient
@@ -32,11 +33,12 @@ def from_account(
     sweep: bool,
     progress: Callable[[str], None],
     began: datetime | None = None,
+    reread: Reread | None = None,
 ) -> Reading:
-    """`sweep` lists every blob. Otherwise a factory is listed from shortly before its last successful load."""
+    """A sweep or a reread lists every blob. Other loads list from shortly before the last successful one."""
     location = account.account_url
-    load = FileLoad(warehouse, "adf_logs", table, location, began)
-    listing = _Listing(account, {} if sweep else load.memory.bookmarks)
+    load = FileLoad(warehouse, "adf_logs", table, location, began, reread=reread)
+    listing = _Listing(account, {} if sweep or reread else load.memory.bookmarks)
     pool = ThreadPoolExecutor(CONCURRENT_REQUESTS)
     try:
         with storage_errors(account):
@@ -45,11 +47,8 @@ def from_account(
             for name in log_containers(service, account, with_debug_runs=warehouse.settings.include_debug_runs):
                 listing.add(service.get_container_client(name), pool)
             is_complete = not listing.bookmarks and not listing.problems
-            if (
-                load.memory.had_files
-                and not (listing.files or listing.problems)
-                and (is_complete or not listing.reached)
-            ):
+            is_empty = not listing.files and not listing.problems and (is_complete or not listing.reached)
+            if is_empty and load.memory.had_files:
                 # Until logs are back, every load lists all blobs: an empty recent hour would look sound.
                 load.bookmark({})
                 return Reading(location, "Down", f"{location} no longer holds any ADF logs.")
@@ -115,7 +114,8 @@ def _identity(blob: "BlobProperties") -> object:
 
 def _log_file(account: LogAccount, container: "ContainerClient", blob: "BlobProperties") -> LogFile:
     read = partial(_read, account, container, _Listed(blob.name, blob.size, _identity(blob)))
-    return LogFile(f"{account.account_url}/{container.container_name}/{blob.name}", blob.size, blob.etag, read)
+    name = f"{account.account_url}/{container.container_name}/{blob.name}"
+    return LogFile(name, blob.size, blob.etag, read, (end_of_hour(blob.name) or blob.last_modified).timestamp())
 
 
 def _read(account: LogAccount, container: "ContainerClient", blob: _Listed, start: int, length: int) -> bytes:

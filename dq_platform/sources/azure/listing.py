@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Mapping
 from concurrent.futures import Executor
-from datetime import datetime, timedelta
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from dq_platform.connections.azure import StorageError, storage_errors
@@ -55,6 +56,14 @@ def list_logs(
     for blobs in pool.map(lambda prefix: list(container.list_blobs(prefix)), prefixes):
         # With a hierarchical namespace, folders are listed as empty blobs.
         yield from (blob for blob in blobs if blob.size and blob.name.endswith(".json"))
+
+
+def end_of_hour(blob_name: str) -> datetime | None:
+    """The last moment of the hour that a blob's folders name."""
+    if found := re.search(r"y=\d{4}/m=\d\d/d=\d\d/h=\d\d", blob_name):
+        with suppress(ValueError):
+            return datetime.strptime(found[0], "y=%Y/m=%m/d=%d/h=%H").replace(tzinfo=UTC) + _HOUR - timedelta.resolution
+    return None
 
 
 def _times(start: datetime, now: datetime) -> Iterator[str]:

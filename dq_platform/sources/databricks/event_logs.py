@@ -12,17 +12,18 @@ from dq_platform.sources.databricks.pipelines import Pipeline, pipelines_named
 from dq_platform.sources.databricks.relations import Relation
 from dq_platform.sources.databricks.windows import read_relation
 from dq_platform.sources.health import Reading, summary_of
+from dq_platform.sources.reread import Reread
 
 NO_MATCH = "No pipeline that can be seen matches the settings."
 
 
 def from_event_logs(
-    warehouse: Warehouse, table: str, place: EventLogs, *, sweep: bool, progress: Progress
+    warehouse: Warehouse, table: str, place: EventLogs, *, sweep: bool, progress: Progress, reread: Reread | None = None
 ) -> list[Reading]:
     location = f"{place.workspace.host} (via {place.via})"
 
     def read() -> list[Reading]:
-        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress)
+        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress, reread=reread)
         try:
             if place.via == "system_table":
                 return [_from_system_table(load, place)]
@@ -76,7 +77,7 @@ def _from_each_pipeline(load: LiveLoad, place: EventLogs) -> list[Reading]:
     def read(pipeline: Pipeline) -> None:
         # An idle pipeline is read twice, for events that trail its update, and then left to the sweeps.
         earlier = load.memory.activity.get(pipeline.id, [])
-        if not load.sweep and pipeline.last_activity and earlier == [pipeline.last_activity] * 2:
+        if not load.is_thorough and pipeline.last_activity and earlier == [pipeline.last_activity] * 2:
             return
         if place.via == "api":
             read_api(load, pipeline)

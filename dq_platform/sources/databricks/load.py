@@ -10,9 +10,10 @@ import pyarrow as pa
 
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.places import EventLogs, SystemTables
-from dq_platform.sources.files.loading import REJECTED
+from dq_platform.sources.files.loading import store_rejections
 from dq_platform.sources.health import Reading
 from dq_platform.sources.parser import Parser
+from dq_platform.sources.reread import Reread
 
 Progress = Callable[[str], None]
 
@@ -44,12 +45,16 @@ class LiveLoad:
         *,
         sweep: bool,
         progress: Progress,
+        reread: Reread | None,
     ) -> None:
         self.warehouse, self.table, self.workspace = warehouse, warehouse.catalog[table_name], place.workspace
-        self.location, self.sweep, self.started_at = location, sweep, datetime.now(UTC)
+        self.location, self.started_at = location, datetime.now(UTC)
+        # Whether idle pipelines are read too, and the columns of each table asked for again.
+        self.is_thorough = sweep or reread is not None
+        self._overlap = timedelta(hours=place.overlap_hours) + (SWEEP if sweep else timedelta())
         self.parser = Parser(self.table, warehouse.parameters, self.started_at)
         self._source = "event_logs" if isinstance(place, EventLogs) else "system_tables"
-        self._place, self._progress = place, progress
+        self._place, self._progress, self._reread = place, progress, reread
         self._records = self._rejected = 0
 
         digest = hashlib.blake2b(f"{location} {place.history_days}".encode(), digest_size=8).hexdigest()
@@ -63,9 +68,11 @@ class LiveLoad:
         return f"{table_id} {self.parser.kept()}"
 
     def start_of(self, key: str, *, first: datetime | None = None) -> datetime:
-        if not (watermark := self.memory.watermarks.get(key)):
-            return first or self.started_at - timedelta(days=self._place.history_days)
-        return watermark - timedelta(hours=self._place.overlap_hours) - SWEEP * self.sweep
+        first = first or self.started_at - timedelta(days=self._place.history_days)
+        watermark = self.memory.watermarks.get(key)
+        usual = watermark - self._overlap if watermark else first
+        # A reread never starts later than usual, since the watermark would then pass over rows that nobody has read.
+        return min(usual, (self._reread.since or first).astimezone(UTC)) if self._reread else usual
 
     def move_on(self, keys: Iterable[str], watermark: datetime) -> None:
         for key in keys:
@@ -86,16 +93,11 @@ class LiveLoad:
             self._progress(f"{self.table.name}: read {self._records:,} records from {self.location}")
 
     def reject(self, name: str, unreadable: pa.Table) -> None:
-        """Takes `position` and `problem`. A record that the overlap brings back is not rejected again."""
-        if not unreadable.num_rows:
-            return
-        file = f"{self.workspace.host} {name}"
-        stored = self.warehouse.rows(f"SELECT position, reason FROM {REJECTED} WHERE file = :file", file=file)
-        found = {(row["position"], row["problem"]) for row in unreadable.select(["position", "problem"]).to_pylist()}
-        common = {"source": self._source, "file": file, "loaded_at": self.started_at}
-        new = sorted(found - {(row["position"], row["reason"]) for row in stored})
-        self.warehouse.append(REJECTED, [common | {"position": position, "reason": why} for position, why in new])
-        self._rejected += len(new)
+        """Takes `position` and `problem`."""
+        if unreadable.num_rows:
+            rows = unreadable.select(["position", "problem"]).to_pylist()
+            rejections = [(f"{self.workspace.host} {name}", row["position"], row["problem"]) for row in rows]
+            self._rejected += store_rejections(self.warehouse, self._source, rejections, self.started_at)
 
     def reading(self, status: Literal["Up", "Down", "Absent"] = "Up", message: str | None = None) -> Reading:
         return Reading(self.location, status, message, self._records, self._rejected)

@@ -9,6 +9,7 @@ from dq_platform.sources.databricks.load import LiveLoad, Progress
 from dq_platform.sources.databricks.relations import Relation
 from dq_platform.sources.databricks.windows import read_relation
 from dq_platform.sources.health import Reading
+from dq_platform.sources.reread import Reread
 from dq_platform.sources.tables import BILLING_TABLES, SYSTEM_TABLES
 
 OPTIONAL_TABLES = ("raw_pipelines", "raw_pipeline_update_timeline", *BILLING_TABLES)
@@ -29,12 +30,18 @@ def system_relation(place: SystemTables, table: str) -> Relation:
 
 
 def from_system_tables(
-    warehouse: Warehouse, table: str, place: SystemTables, *, sweep: bool, progress: Progress
+    warehouse: Warehouse,
+    table: str,
+    place: SystemTables,
+    *,
+    sweep: bool,
+    progress: Progress,
+    reread: Reread | None = None,
 ) -> list[Reading]:
     location = f"{place.workspace.host} ({place.catalog})"
 
     def read() -> list[Reading]:
-        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress)
+        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress, reread=reread)
         try:
             read_relation(load, system_relation(place, table), first=_EPOCH if table in _DEFINITIONS else None)
         except Refusal as refusal:

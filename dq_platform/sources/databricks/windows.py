@@ -42,6 +42,6 @@ def columns_of(workspace: Workspace, relation: Relation) -> dict[str, str]:
 
 
 def _known_columns(load: LiveLoad, relation: Relation) -> Columns:
-    if load.sweep or relation.name not in load.memory.columns:
+    if load.is_thorough or relation.name not in load.memory.columns:
         load.memory.columns[relation.name] = columns_of(load.workspace, relation)
     return load.memory.columns[relation.name]

@@ -64,7 +64,8 @@ def _printable(name: str) -> str:
 
 
 def _log_file(name: str, path: str, status: os.stat_result) -> LogFile:
-    return LogFile(_printable(name), status.st_size, f"{status.st_size}:{status.st_mtime_ns}", partial(_read, path))
+    stamp = f"{status.st_size}:{status.st_mtime_ns}"
+    return LogFile(_printable(name), status.st_size, stamp, partial(_read, path), status.st_mtime)
 
 
 def _read(path: str, start: int, length: int) -> bytes:

@@ -27,6 +27,7 @@ from dq_platform.sources.files.log_file import LogFile, Position, read_new
 from dq_platform.sources.files.read_ahead import read_ahead
 from dq_platform.sources.health import Reading, summary_of
 from dq_platform.sources.parser import Parser
+from dq_platform.sources.reread import Reread
 
 REJECTED = "raw_rejected_records"
 BATCH_BYTES = 128 * 2**20
@@ -79,12 +80,19 @@ class FileLoad:
     """One load of one raw table from one place."""
 
     def __init__(
-        self, warehouse: Warehouse, source: str, table_name: str, location: str, began: datetime | None = None
+        self,
+        warehouse: Warehouse,
+        source: str,
+        table_name: str,
+        location: str,
+        began: datetime | None = None,
+        *,
+        reread: Reread | None = None,
     ) -> None:
         """`began` is when the first of several loads began. Rows from since then are not taken for repeats."""
         self._warehouse, self._source, self._table = warehouse, source, warehouse.catalog[table_name]
         self._location, self._loaded_at = location, datetime.now(UTC)
-        self._began = began or self._loaded_at
+        self._began, self._reread = began or self._loaded_at, reread
         self._parser = Parser(self._table, warehouse.parameters, self._loaded_at)
         self._document = f"positions-{table_name}-{_short(location)}"
         fresh = Memory(self._identity(), self._parser.kept())
@@ -92,7 +100,7 @@ class FileLoad:
         self.memory = stored if (stored.table, stored.kept) == (fresh.table, fresh.kept) else fresh
         self.memory.had_files = stored.had_files or bool(stored.files)
         # Snapshots of a system table overlap, so a further one mostly repeats what is stored.
-        self._expects_repeats = source == "system_tables" and bool(self.memory.files)
+        self._expects_repeats = reread is not None or (source == "system_tables" and bool(self.memory.files))
         # The files that are known to hold records of this table, and those that are known not to.
         self._right_kind: set[str] = set()
         self._wrong_kind: set[str] = set()
@@ -122,7 +130,8 @@ class FileLoad:
         if is_complete:
             memory.files = {key: position for key, position in memory.files.items() if key in listed}
             memory.unknown_categories = {key: n for key, n in memory.unknown_categories.items() if key in listed}
-        changed = [(file, known) for key, file in listed.items() if (known := self._position(key)).stamp != file.stamp]
+        known = [(file, Position() if self._reads_again(file) else self._position(key)) for key, file in listed.items()]
+        changed = [(file, position) for file, position in known if position.stamp != file.stamp]
         batches = self._batches(read_ahead(changed, pool) if pool else changed)
         # The next batch is read while this one is parsed and stored.
         with closing(ahead(((batch, batch.as_table()) for batch in batches), by=1)) as read:
@@ -145,6 +154,11 @@ class FileLoad:
 
     def _position(self, key: str) -> Position:
         return Position(*self.memory.files.get(key, ()))
+
+    def _reads_again(self, file: LogFile) -> bool:
+        if not self._reread:
+            return False
+        return self._reread.since is None or file.modified_at >= self._reread.since.timestamp()
 
     def _batches(self, changed: Iterable[tuple[LogFile, Position]]) -> Iterator[Batch]:
         batch, fields = Batch(), cache(self._parser.fields)
@@ -187,15 +201,15 @@ class FileLoad:
         skip_stored = batch.has_rereads or self._expects_repeats or self._may_repeat
         self._warehouse.append(self._table.name, rows, skip_stored=skip_stored)
         self._reject([rejection for rejection in rejections if rejection[0] not in self._wrong_kind])
-        now = self._loaded_at.timestamp()
-        self._move_on(
-            {
-                _short(name): at._replace(waiting_since=now) if at.is_unfinished else at
-                for name, at in batch.positions.items()
-                if name not in self._wrong_kind
-            }
-        )
+        self._move_on(dict(self._positions_after(batch)))
         self._loaded.records += records.num_rows
+
+    def _positions_after(self, batch: Batch) -> Iterator[tuple[str, Position]]:
+        for name, at in batch.positions.items():
+            # Only the end of a file has a stamp. From the middle of a reread, the next load would repeat stored rows.
+            is_half_reread = self._reread and not at.stamp and self._position(_short(name)).offset > at.offset
+            if name not in self._wrong_kind and not is_half_reread:
+                yield _short(name), at._replace(waiting_since=self._loaded_at.timestamp()) if at.is_unfinished else at
 
     def _count_unknown(self, batch: Batch, unknown: pa.Table) -> None:
         counts = self.memory.unknown_categories
@@ -215,7 +229,7 @@ class FileLoad:
         for name, records in batch.pieces:
             readable[name] += len(records)
         readable.subtract(name for name, _, why in rejections if not why.startswith(_IMPOSSIBLE))
-        self._right_kind.update(+readable, batch.continued)
+        self._right_kind |= batch.continued | {name for name, count in readable.items() if count > 0}
         for name, position, why in rejections:
             is_azure_blob = self._source == "adf_logs" and _AZURE_BLOB.search(name)
             if not (is_azure_blob or name in self._right_kind or name in self._wrong_kind):
@@ -246,22 +260,25 @@ class FileLoad:
         self._loaded.is_current = not has_stopped
 
     def _reject(self, rejections: list[Rejection]) -> None:
-        if rejections:
-            stored = self._warehouse.rows(
-                f"SELECT file, position, reason FROM {REJECTED} WHERE source = :source", source=self._source
-            )
-            rejections = sorted(set(rejections) - {tuple(row.values()) for row in stored})
-        rows = [
-            {"source": self._source, "file": name, "position": position, "reason": why, "loaded_at": self._loaded_at}
-            for name, position, why in rejections
-        ]
-        self._warehouse.append(REJECTED, rows)
-        self._loaded.rejected += len(rows)
+        self._loaded.rejected += store_rejections(self._warehouse, self._source, rejections, self._loaded_at)
 
     def _move_on(self, positions: dict[str, Position]) -> None:
         self.memory.files |= positions
         self.memory.table = self._identity()
         self._warehouse.remember(self._document, msgspec.structs.asdict(self.memory))
+
+
+def store_rejections(warehouse: Warehouse, source: str, rejections: Iterable[Rejection], loaded_at: datetime) -> int:
+    """Returns how many are new. A record that is read again is not rejected again."""
+    if new := set(rejections):
+        stored = warehouse.rows(f"SELECT file, position, reason FROM {REJECTED} WHERE source = :source", source=source)
+        new -= {(row["file"], row["position"], row["reason"]) for row in stored}
+    rows = [
+        {"source": source, "file": name, "position": position, "reason": why, "loaded_at": loaded_at}
+        for name, position, why in sorted(new)
+    ]
+    warehouse.append(REJECTED, rows)
+    return len(rows)
 
 
 def _short(name: str) -> str:

@@ -3,6 +3,7 @@
 import codecs
 import gzip
 import json
+import math
 import re
 import tempfile
 import zlib
@@ -36,6 +37,8 @@ class LogFile:
     # Changes when the file does.
     stamp: str
     read: Callable[[int, int], bytes]
+    # In epoch seconds. Where it is not known, every reread takes the file.
+    modified_at: float = math.inf
 
 
 class Position(NamedTuple):
@@ -83,7 +86,7 @@ def read_new(file: LogFile, known: Position, fields: Callable[[], Collection[str
         head = file.read(0, min(file.size, CHUNK_BYTES)) if file.size else b""
     is_reread = known.passed > 0
     if _is_plain_json(file.name, head):
-        bom = len(codecs.BOM_UTF8) * head.startswith(codecs.BOM_UTF8)
+        bom = len(codecs.BOM_UTF8) if head.startswith(codecs.BOM_UTF8) else 0
         for records, position in _json_pieces(file, Position(offset=bom), head[:bom], head[bom:]):
             yield Piece(records, position, is_reread)
         return

@@ -10,6 +10,7 @@ from dq_platform.settings.places import LogAccount
 from dq_platform.sources.azure import blobs
 from dq_platform.sources.azure.blobs import from_account
 from dq_platform.sources.files import log_file as files
+from dq_platform.sources.reread import Reread
 from dq_platform_tests.support.adf import RESOURCE, pipeline
 from dq_platform_tests.support.estate import Estate
 
@@ -25,9 +26,11 @@ def lines(*run_ids):
 
 @pytest.fixture
 def load(estate, azurite):
-    def load(place=azurite.place, sweep=False):
+    def load(place=azurite.place, sweep=False, reread=None):
         with estate.warehouse() as warehouse, warehouse.writing():
-            return from_account(warehouse, "raw_adf_events", LogAccount(**place), sweep=sweep, progress=lambda _: None)
+            return from_account(
+                warehouse, "raw_adf_events", LogAccount(**place), sweep=sweep, progress=lambda _: None, reread=reread
+            )
 
     return load
 
@@ -85,6 +88,21 @@ def test_a_grown_blob_is_read_from_its_offset_and_an_unchanged_one_not_at_all(az
     assert load().records == 0
     assert downloads[1:] == [(len(first) - files.SEAM_BYTES, files.SEAM_BYTES + len(lines("g")))]
     assert stored() == [*"abcdefg"]
+
+
+def test_a_reread_takes_the_blobs_of_hours_since_then_and_repeats_no_row(azurite, load, stored, downloads):
+    for hours, run_id in {0: "new", 48: "old", 96: "older"}.items():
+        azurite.create(path(hours), lines(run_id))
+    load()
+    azurite.create(path(49), lines("late"))
+    since = datetime.now(UTC) - timedelta(hours=48)
+
+    assert load().records == 0
+    assert load(reread=Reread(since)).records == 3
+    assert load(reread=Reread()).records == 4
+    downloads.clear()
+    assert (load(sweep=True).records, downloads) == (0, [])
+    assert stored() == ["late", "new", "old", "older"]
 
 
 def test_a_blob_that_grows_between_two_ranges_loses_and_repeats_nothing(azurite, load, stored, downloads, monkeypatch):

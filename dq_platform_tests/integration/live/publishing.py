@@ -80,11 +80,11 @@ def _system_event(event):
     }
 
 
-def load(estate, *tables, sweep=False):
+def load(estate, *tables, sweep=False, reread=None):
     """The readings of these raw tables, in one list."""
     [source] = (source for source, own in TABLES_BY_SOURCE.items() if tables[0] in own)
     with estate.warehouse() as warehouse:
-        return list(flattened(ingest(warehouse, source, tables, sweep=sweep).values()))
+        return list(flattened(ingest(warehouse, source, tables, sweep=sweep, reread=reread).values()))
 
 
 def stored(estate, table, columns="* EXCEPT (loaded_at)"):

@@ -1,6 +1,7 @@
 import shutil
 from decimal import Decimal
 
+from dq_platform.sources.reread import Reread
 from dq_platform_tests.integration.live.publishing import SCHEMAS, load, publish_rows, stored, version
 from dq_platform_tests.support.clock import moment
 from dq_platform_tests.support.system import job, job_run, pipeline, price, usage
@@ -18,6 +19,19 @@ def test_a_late_row_arrives_in_the_next_cycle_and_a_very_late_one_in_the_sweep(e
     assert stored(estate, RUNS, "run_id") == ["late", "on time"]
     load(estate, RUNS, sweep=True)
     assert stored(estate, RUNS, "run_id") == ["late", "on time", "very late"]
+
+
+def test_a_reread_reaches_behind_the_watermark_and_the_history_and_repeats_no_row(estate, workspace, connect, ago):
+    publish_rows(workspace, job_run("on time", start=ago(1)))
+    connect("system_tables")
+    load(estate, RUNS)
+    publish_rows(workspace, [job_run(f"{days} days", start=ago(24 * days)) for days in (20, 150, 300)])
+
+    load(estate, RUNS, reread=Reread())
+    assert stored(estate, RUNS, "run_id") == ["20 days", "on time"]
+    load(estate, RUNS, reread=Reread(moment(ago(24 * 200))))
+    assert stored(estate, RUNS, "run_id") == ["150 days", "20 days", "on time"]
+    assert load(estate, RUNS)[0].records == 1
 
 
 def test_a_quiet_cycle_sends_one_statement_and_commits_nothing(estate, workspace, connect, ago):

@@ -1,6 +1,10 @@
+from datetime import timedelta, timezone
+
 import pytest
 
+from dq_platform.sources.reread import Reread
 from dq_platform_tests.integration.live.publishing import EVENTS, load, publish_events, stored, version
+from dq_platform_tests.support.clock import moment
 from dq_platform_tests.support.lakeflow import Update
 
 
@@ -42,6 +46,29 @@ def test_the_overlap_brings_late_events_and_commits_nothing_without_them(estate,
     assert updates(estate) == ["late", "on time", "very late"]
 
 
+def test_a_reread_reaches_behind_the_watermark_and_the_history_and_repeats_no_row(estate, workspace, ago):
+    sent = [Update(f"{days} days", at=ago(24 * days + 1)).define() for days in (0, 20, 30, 500, 700)]
+    publish_events(workspace, "api", sent[0])
+    load(estate, EVENTS)
+    publish_events(workspace, "api", sent[1:])
+
+    load(estate, EVENTS, reread=Reread(moment(ago(24 * 20 + 2)).astimezone(timezone(timedelta(hours=9)))))
+    assert updates(estate) == ["0 days", "20 days"]
+    load(estate, EVENTS, reread=Reread())
+    assert updates(estate) == ["0 days", "20 days", "30 days"]
+    load(estate, EVENTS, reread=Reread(moment(ago(24 * 600))))
+    assert stored(estate, EVENTS, "event_id") == sorted(event["id"] for update in sent[:4] for event in update)
+    assert load(estate, EVENTS)[0].records == len(sent[0])
+
+
+def test_a_reread_from_a_recent_time_passes_over_nothing_that_was_never_read(estate, workspace, ago):
+    publish_events(workspace, "api", Update("old", at=ago(900)))
+
+    load(estate, EVENTS, reread=Reread(moment(ago(1))))
+
+    assert updates(estate) == ["old"]
+
+
 def test_a_pipeline_that_comes_to_match_gets_its_history(estate, workspace, ago):
     publish_events(workspace, "api", Update("u1", at=ago(900)), Update("u2", at=ago(900), pipeline="p2"))
     workspace.pipelines["p1"]["tags"] = {"Tier": "GOLD"}
@@ -76,16 +103,17 @@ def test_the_source_is_down_if_no_pipeline_can_be_read(estate, workspace):
 def test_an_idle_pipeline_is_left_alone_until_it_runs_again_or_is_swept(estate, workspace):
     publish_events(workspace, "api", Update())
 
-    def is_asked(update_id, state, *, sweep=False):
+    def is_asked(update_id, state, **options):
         listed = {"pipeline_id": "p1", "name": "sales", "latest_updates": [{"update_id": update_id, "state": state}]}
         workspace.faults.refusals["GET /api/2.0/pipelines$"] = 200, {"statuses": [listed]}
         workspace.requests.clear()
-        load(estate, EVENTS, sweep=sweep)
+        load(estate, EVENTS, **options)
         return any(request.path.endswith("/events") for request in workspace.requests)
 
     assert [is_asked("u1", "RUNNING") for _ in range(3)] == [True, True, True]
     assert [is_asked("u1", "COMPLETED") for _ in range(3)] == [True, True, False]
     assert is_asked("u1", "COMPLETED", sweep=True)
+    assert is_asked("u1", "COMPLETED", reread=Reread())
     assert is_asked("u2", "COMPLETED")
 
 
