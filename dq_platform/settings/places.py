@@ -2,7 +2,8 @@
 
 import os
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
+from urllib.parse import urlsplit
 
 from pydantic import AfterValidator, Discriminator, Field, PositiveFloat, PositiveInt, Tag, model_validator
 
@@ -107,12 +108,23 @@ class EventLogs(_LiveTables):
         return self
 
 
+class SqlWarehouse(NamedTuple):
+    """Where another program, such as Power BI, can query the lake."""
+
+    host: str
+    http_path: str
+    catalog: str
+    schema: str
+
+
 class LocalLake(Section):
+    sql_warehouse: ClassVar[None] = None
     engine: Literal["embedded"] = "embedded"
     path: LocalPath = Field(default=Path("lake"), validate_default=True)
 
 
 class AzureLake(StorageAccount):
+    sql_warehouse: ClassVar[None] = None
     engine: Literal["embedded"] = "embedded"
     container: str
     path: str = "dq_platform"
@@ -124,6 +136,11 @@ class DatabricksLake(Section):
     catalog: str
     schema_name: str = Field(alias="schema")
     volume: str = "dq_platform"
+
+    @property
+    def sql_warehouse(self) -> SqlWarehouse:
+        http_path = f"/sql/1.0/warehouses/{self.workspace.warehouse_id}"
+        return SqlWarehouse(urlsplit(self.workspace.host).netloc, http_path, self.catalog, self.schema_name)
 
 
 def _sort_of(given: Any) -> str:

@@ -2,12 +2,11 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlsplit
 
 from dq_platform.errors import UserError
 from dq_platform.settings import Settings
 from dq_platform.settings.bi import AzureFolder, DataFormat
-from dq_platform.settings.places import DatabricksLake, Folder
+from dq_platform.settings.places import Folder, SqlWarehouse
 
 
 @dataclass(frozen=True)
@@ -27,25 +26,16 @@ class DataFiles:
         return f"{account}/{self.place.container}/{self.place.name_of('')}".rstrip("/")
 
 
-@dataclass(frozen=True)
-class SqlWarehouse:
-    host: str
-    http_path: str
-    catalog: str
-    schema: str
-
-
 Origin = DataFiles | SqlWarehouse
 
 
 def origin_for(settings: Settings, out: Path, wanted: DataFormat | None = None) -> Origin:
     """The files that the asset keeps current, else the SQL warehouse, else files beside the models."""
-    bi, lake = settings.bi, settings.warehouse
+    bi, sql_warehouse = settings.bi, settings.warehouse.sql_warehouse
     if bi.data:
         if wanted not in (None, bi.format):
             raise UserError(f"The data in bi.data is kept current as {bi.format}. Set bi.format to change that.")
         return DataFiles(bi.data, bi.format)
-    if isinstance(lake, DatabricksLake) and not wanted:
-        http_path = f"/sql/1.0/warehouses/{lake.workspace.warehouse_id}"
-        return SqlWarehouse(urlsplit(lake.workspace.host).netloc, http_path, lake.catalog, lake.schema_name)
+    if sql_warehouse and not wanted:
+        return sql_warehouse
     return DataFiles(Folder(path=out.absolute() / "data"), wanted or bi.format)

@@ -1,9 +1,9 @@
 """The Power Query (M) that loads each table, and the parameters that say from where."""
 
 from dq_platform.catalog.header import Column
-from dq_platform.publish.bi.origin import DataFiles, Origin, SqlWarehouse
+from dq_platform.publish.bi.origin import DataFiles, Origin
 from dq_platform.publish.bi.star import Sort, sort_of
-from dq_platform.settings.places import Folder
+from dq_platform.settings.places import Folder, SqlWarehouse
 
 _TYPES: dict[Sort, str] = {
     "text": "type text",
@@ -36,7 +36,7 @@ def table_query(table_name: str, columns: list[Column], origin: Origin) -> str:
     types = ", ".join(f"{{{_text(column.name)}, {_TYPES[sort_of(column)]}}}" for column in columns)
     steps["Chosen"] = f"Table.SelectColumns(Rows, {{{names}}})"
     # The files have a decimal point whatever the reader's locale. On a warehouse, a culture could stop query folding.
-    culture = ', "en-US"' * isinstance(origin, DataFiles)
+    culture = ', "en-US"' if isinstance(origin, DataFiles) else ""
     steps["Typed"] = f"Table.TransformColumnTypes(Chosen, {{{types}}}{culture})"
     return "let\n" + ",\n".join(f"    {name} = {step}" for name, step in steps.items()) + "\nin\n    Typed"
 
