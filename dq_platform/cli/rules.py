@@ -71,16 +71,17 @@ def check(config: Path | None, style: str, file_only: bool, strict: bool) -> Non
     from dq_platform.rules.checking import check_rules
 
     settings = _settings(config)
-    declared, observed = _registry(settings), None if file_only else _observed(settings) or None
-    problems = check_rules(declared, observed, datetime.now(UTC))
+    declared = _registry(settings)
+    observed = None if file_only else _observed(settings)
+    problems = check_rules(declared, observed or None, datetime.now(UTC))
     errors = sum(problem.level == "error" for problem in problems)
     if style == "json":
-        _print_json({"problems": problems, "errors": errors, "compared_with_logs": observed is not None})
+        _print_json({"problems": problems, "errors": errors, "compared_with_logs": bool(observed)})
     else:
         if problems:
             print_table(list(asdict(problems[0])), map(astuple, problems))
         click.echo(f"Rows: {len(declared):,}. Errors: {errors:,}. Warnings: {len(problems) - errors:,}.")
-    if observed is None:
+    if not observed:
         _note("The file was checked alone" + ("." if file_only else ": there is no lake with expectations to compare."))
     raise SystemExit(RULES_ARE_BROKEN if errors or (strict and problems) else 0)
 
@@ -128,7 +129,9 @@ def dry_run_rules(
     for rule in (rule for rule in result.rules if rule.error):
         _note(f"{rule.rule_id} did not run. {rule.error}", "Error")
     statuses = {rule.status for rule in result.rules}
-    raise SystemExit(1 if "Error" in statuses else RULES_ARE_BROKEN if strict and "Breached" in statuses else 0)
+    if "Error" in statuses:
+        raise SystemExit(1)
+    raise SystemExit(RULES_ARE_BROKEN if strict and "Breached" in statuses else 0)
 
 
 @rules.command()

@@ -17,6 +17,7 @@ import msgspec
 import requests
 
 from dq_platform.connections.databricks import WorkspaceError, workspace_client, workspace_errors
+from dq_platform.formats.rendering import as_text
 from dq_platform.settings.parameters import Parameters, Value
 from dq_platform.settings.places import Workspace
 
@@ -105,7 +106,7 @@ class Statements:
         manifest, count = answer.get("manifest", {}), 0
         for index in range(manifest.get("total_chunk_count", 1 if answer.get("result") else 0)):
             address = f"{_API}/{answer['statement_id']}/result/chunks/{index}"
-            chunk = (index == 0 and answer.get("result")) or self._call("GET", address)
+            chunk = answer["result"] if index == 0 and answer.get("result") else self._call("GET", address)
             rows = self._linked(chunk, address) if chunk.get("external_links") else chunk.get("data_array", [])
             count += len(rows)
             yield rows
@@ -134,13 +135,7 @@ class Statements:
 
 
 def as_parameter(name: str, value: Value) -> dict[str, str]:
-    text = (
-        value.isoformat()
-        if isinstance(value, datetime)
-        else str(value).lower()
-        if isinstance(value, bool)
-        else str(value)
-    )
-    # As a literal would be, for functions such as element_at take no BIGINT.
+    text = value.isoformat() if isinstance(value, datetime) else as_text(value)
+    # A small number is an INT, as a literal would be, because functions such as element_at take no BIGINT.
     type_ = "INT" if type(value) is int and abs(value) < 2**31 else _TYPES[type(value)]
     return {"name": name, "value": text, "type": type_}

@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, urlsplit
 
@@ -35,12 +36,12 @@ _WRITING = _Access("Storage Blob Data Contributor", "a SAS with Read, Create, Wr
 
 
 def check_account(account: LogAccount) -> Iterator[Finding]:
-    return _checked(account, f"ADF logs in {account.account_url}", _READING, lambda *given: _logs(account, *given))
+    return _checked(account, f"ADF logs in {account.account_url}", _READING, partial(_logs, account))
 
 
 def check_lake(lake: AzureLake) -> Iterator[Finding]:
     subject = f"Lake in {lake.account_url}/{lake.container}"
-    return _checked(lake, subject, _WRITING, lambda *given: _lake(lake, *given))
+    return _checked(lake, subject, _WRITING, partial(_lake, lake))
 
 
 def _checked(
@@ -141,7 +142,7 @@ def _fix(error: StorageError, account: StorageAccount, access: _Access) -> str:
     if error.status and error.status >= 500:
         return "Try again, and see the account's Resource health in the Azure portal."
     # Azure gives this code when its firewall refuses a request.
-    or_network = f"\nOr: {_NETWORK_FIX}" * (error.code == "AuthorizationFailure")
+    or_network = f"\nOr: {_NETWORK_FIX}" if error.code == "AuthorizationFailure" else ""
     if account.key_env:
         return (
             f"Put a current key in {account.key_env}, and check that the account allows shared key access.{or_network}"
@@ -151,7 +152,8 @@ def _fix(error: StorageError, account: StorageAccount, access: _Access) -> str:
     if error.status == 403:
         assignee = account.client_id or "<the managed identity's principal id>"
         scope = _resource_id(account)
-        scope += f"/blobServices/default/containers/{account.container}" if isinstance(account, AzureLake) else ""
+        if isinstance(account, AzureLake):
+            scope += f"/blobServices/default/containers/{account.container}"
         return f'az role assignment create --assignee "{assignee}" --role "{access.role}" --scope "{scope}"{or_network}'
     if account.managed_identity:
         return "Assign a managed identity to this host. A user-assigned one needs its client_id in the settings."

@@ -14,14 +14,14 @@ from dq_platform.errors import SourceError
 from dq_platform.settings.places import DatabricksLake, EventLogs, SystemTables, Workspace
 from dq_platform.sources.databricks import event_tables
 from dq_platform.sources.databricks.event_logs import NO_MATCH, is_filtered, log_of
-from dq_platform.sources.databricks.failures import Forbidden, Missing, asking_for, knock, querying
+from dq_platform.sources.databricks.failures import Forbidden, Missing, asking_for, probe, querying
 from dq_platform.sources.databricks.pipelines import Pipeline, get, pipelines_named
 from dq_platform.sources.databricks.relations import Relation, name_parts
 from dq_platform.sources.databricks.system_tables import OPTIONAL_TABLES, system_relation
 from dq_platform.sources.databricks.windows import columns_of
 from dq_platform.sources.tables import SYSTEM_TABLES
 
-PROBE = "_dq_platform_doctor"
+_TEST_NAME = "_dq_platform_doctor"
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Principal:
         return f"GRANT {privileges} ON {kind} {identifier(*parts)} TO {identifier(self.name)};"
 
     def grants_within(self, privileges: str, kind: str, *parts: str) -> str:
-        """A right on a schema, or on something in one, is void without those on its containers."""
+        """A grant on a schema or a table works only together with USE CATALOG and USE SCHEMA."""
         usage = [self.grant("USE CATALOG", "CATALOG", *parts[:1]), self.grant("USE SCHEMA", "SCHEMA", *parts[:2])]
         return "\n".join([*usage, self.grant(privileges, kind, *parts)])
 
@@ -46,7 +46,8 @@ class Principal:
 
 
 def check_system_tables(place: SystemTables) -> Iterator[Finding]:
-    if principal := (yield from _connect(place.workspace)):
+    principal = yield from _connect(place.workspace)
+    if principal:
         missing = "Check `catalog`, or have an account admin enable this system schema."
         for table in SYSTEM_TABLES:
             finding = _check_table(place.workspace, principal, system_relation(place, table), missing)
@@ -54,7 +55,8 @@ def check_system_tables(place: SystemTables) -> Iterator[Finding]:
 
 
 def check_event_logs(place: EventLogs) -> Iterator[Finding]:
-    if not (principal := (yield from _connect(place.workspace, needs_warehouse=place.via != "api"))):
+    principal = yield from _connect(place.workspace, needs_warehouse=place.via != "api")
+    if not principal:
         return
     check = partial(_check_table, place.workspace, principal)
     if place.via == "system_table":
@@ -72,7 +74,8 @@ def check_event_logs(place: EventLogs) -> Iterator[Finding]:
 
 def check_lake(lake: DatabricksLake) -> Iterator[Finding]:
     """Creates the Volume if need be, as a first run does, and leaves nothing else behind."""
-    if not (principal := (yield from _connect(lake.workspace))):
+    principal = yield from _connect(lake.workspace)
+    if not principal:
         return
     schema = (lake.catalog, lake.schema_name)
     schema_name, volume_name = ".".join(schema), ".".join((*schema, lake.volume))
@@ -80,19 +83,20 @@ def check_lake(lake: DatabricksLake) -> Iterator[Finding]:
     def create_table() -> None:
         with querying(f"The schema {schema_name}", lake.workspace):
             for statement in ("CREATE OR REPLACE TABLE {} (id INT) USING DELTA", "DROP TABLE IF EXISTS {}"):
-                Statements(lake.workspace).run(statement.format(identifier(*schema, PROBE)))
+                Statements(lake.workspace).run(statement.format(identifier(*schema, _TEST_NAME)))
 
     def use_volume() -> None:
         volume = Volume(lake)
         with asking_for(volume_name):
             if not volume.exists():
                 Statements(lake.workspace).run(f"CREATE VOLUME IF NOT EXISTS {identifier(*schema, lake.volume)}")
-            volume.write(PROBE, b"")
-            volume.delete(PROBE)
+            volume.write(_TEST_NAME, b"")
+            volume.delete(_TEST_NAME)
 
     grants = principal.grants_within("CREATE TABLE, SELECT, MODIFY", "SCHEMA", *schema)
     create = f"Check `catalog` and `schema`, or run:\nCREATE SCHEMA {identifier(*schema)};\n{grants}"
-    yield (tables := _tried(schema_name, create_table, "Tables can be created.", grants, create))
+    tables = _tried(schema_name, create_table, "Tables can be created.", grants, create)
+    yield tables
     if tables.fix != create:
         grants = principal.grants_within("CREATE VOLUME, READ VOLUME, WRITE VOLUME", "SCHEMA", *schema)
         yield _tried(volume_name, use_volume, "The Volume can be read and written.", grants)
@@ -101,7 +105,7 @@ def check_lake(lake: DatabricksLake) -> Iterator[Finding]:
 def _connect(workspace: Workspace, *, needs_warehouse: bool = True) -> Generator[Finding, None, Principal | None]:
     fix = "Check `host`, and the network between here and there."
     try:
-        knock(workspace)
+        probe(workspace)
         fix = "Check the sign-in settings, and that the identity has been added to the workspace."
         with asking_for("Signing in"):
             principal = Principal(get(workspace, "/api/2.0/preview/scim/v2/Me")["userName"])
@@ -118,7 +122,8 @@ def _connect(workspace: Workspace, *, needs_warehouse: bool = True) -> Generator
 
     permit = principal.permit("CAN_USE", "warehouses", str(workspace.warehouse_id))
     missing = "Set `warehouse_id` to the last part of the warehouse's HTTP path."
-    yield (finding := _tried(f"warehouse {workspace.warehouse_id}", run_statement, "It runs SQL.", permit, missing))
+    finding = _tried(f"warehouse {workspace.warehouse_id}", run_statement, "It runs SQL.", permit, missing)
+    yield finding
     return principal if finding.status == "ok" else None
 
 
@@ -131,7 +136,8 @@ def _check_pipelines(place: EventLogs, principal: Principal, *, reads_logs: bool
     findings = []
     for pipeline in pipelines_named(place.workspace, place.pipelines):
         subject, permit = f"pipeline {pipeline.name}", principal.permit("CAN_VIEW", "pipelines", pipeline.id)
-        if (tags := _tried(subject, partial(pipeline.has_tags, place.pipelines), "It matches.", permit)).status != "ok":
+        tags = _tried(subject, partial(pipeline.has_tags, place.pipelines), "It matches.", permit)
+        if tags.status != "ok":
             findings.append(tags)
         elif pipeline.has_tags(place.pipelines):
             findings.append(_check_log(place, principal, pipeline, subject, permit) if reads_logs else tags)
@@ -151,7 +157,8 @@ def _check_log(place: EventLogs, principal: Principal, pipeline: Pipeline, subje
         own = f"Only its owner may call event_log(). Make {principal.name} the owner, or choose another `via`."
         return _tried(subject, partial(columns_of, place.workspace, log_of(pipeline, place)), readable, own)
     publish = "Set `event_log: {catalog, schema, name}` in the pipeline's settings, and run it once."
-    if (spec := _tried(subject, partial(log_of, pipeline, place), readable, permit, publish)).status != "ok":
+    spec = _tried(subject, partial(log_of, pipeline, place), readable, permit, publish)
+    if spec.status != "ok":
         return spec
     return replace(_check_table(place.workspace, principal, log_of(pipeline, place), publish), subject=subject)
 
@@ -162,8 +169,8 @@ def _tried(
     try:
         action()
     except SourceError as error:
-        fix = if_forbidden if isinstance(error, Forbidden) else if_missing if isinstance(error, Missing) else ""
-        return Finding(subject, "problem", str(error), fix)
+        fixes: dict[type, str] = {Forbidden: if_forbidden, Missing: if_missing}
+        return Finding(subject, "problem", str(error), fixes.get(type(error), ""))
     return Finding(subject, "ok", success)
 
 

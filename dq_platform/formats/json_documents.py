@@ -120,10 +120,11 @@ class Scan:
         """Moves on to the next record, envelope or unindented line."""
         while found := _MAYBE_RECORD.search(self.data, self.taken):
             at = self.taken = found.start()
-            if _ENVELOPE_START.match(self.data, at + found[0].startswith(b"\n")):
+            is_new_line = found[0].startswith(b"\n")
+            if _ENVELOPE_START.match(self.data, at + 1 if is_new_line else at):
                 self.inside = self.inside.removesuffix(ENVELOPE)
                 break
-            if found[0].startswith(b"\n"):
+            if is_new_line:
                 # Too little of the line is there to tell whether it opens an envelope.
                 if self._end(at) == CUT_OFF:
                     return False
@@ -132,9 +133,11 @@ class Scan:
                 return False
             if isinstance(end, int) and _is_record(self.data[at:end]):
                 break
-            self.taken = end if isinstance(end, int) else at + (SAFE_DEPTH if end == TOO_DEEP else 1)
+            step = SAFE_DEPTH if end == TOO_DEEP else 1
+            self.taken = end if isinstance(end, int) else at + step
         else:
-            self.taken = max(self.taken, len(self.data) - self.data.endswith(b"\n"))
+            # A last line end stays, since it may come before a record.
+            self.taken = max(self.taken, len(self.data) - 1 if self.data.endswith(b"\n") else len(self.data))
             return False
         self.is_lost = False
         return True

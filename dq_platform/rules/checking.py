@@ -65,11 +65,11 @@ def _in_row(rule: Rule) -> Iterator[Problem]:
 
 def _duplicates(rules: list[Rule]) -> Iterator[Problem]:
     """Two rules that would share a name on one dataset. A pipeline's own row may override a general one."""
-    namesakes = defaultdict(list)
+    by_name = defaultdict(list)
     for rule in rules:
         table = rule.dataset.lower().rpartition(".")[2]
-        namesakes[rule.platform, pipeline_of(rule), table, rule.expectation_name.lower()].append(rule)
-    for first, second in (pair for group in namesakes.values() for pair in combinations(group, 2)):
+        by_name[rule.platform, pipeline_of(rule), table, rule.expectation_name.lower()].append(rule)
+    for first, second in (pair for group in by_name.values() for pair in combinations(group, 2)):
         overlap = name_ends_with(first.dataset, second.dataset) or name_ends_with(second.dataset, first.dataset)
         if overlap and (first.rule_id != second.rule_id or first.dataset.lower() == second.dataset.lower()):
             message = f"Duplicate name: {first.rule_id} has it too, on {first.dataset}. It must be unique on a dataset."
@@ -110,7 +110,7 @@ def _absence(rule: Rule, sightings: list[Observed], newcomers: list[Observed]) -
     def likeness(seen: Observed) -> float:
         names = SequenceMatcher(None, rule.expectation_name.lower(), seen.expectation_name.lower()).ratio()
         took_over = last_seen is not None and seen.first_seen > last_seen and seen.action == sightings[0].action
-        return names + _LIKELY_RENAME * took_over
+        return names + _LIKELY_RENAME if took_over else names
 
     successor = max((seen for seen in newcomers if covers(rule, seen)), key=likeness, default=None)
     rename = ""

@@ -18,22 +18,24 @@ class Discovery:
 
 def discover(rules: list[Rule], observed: list[Observed]) -> Discovery:
     registered = Matcher(rules)
-    ids = {seen: rule.rule_id if (rule := registered.best(seen)) else seen.automatic_id for seen in observed}
+    matched = {seen: registered.best(seen) for seen in observed}
+    ids = {seen: rule.rule_id if rule else seen.automatic_id for seen, rule in matched.items()}
     drafts: dict[Rule, Observed] = {}
     left_out = {}
-    for seen in (seen for seen in observed if seen.still_runs and not registered.best(seen)):
+    for seen in (seen for seen in observed if seen.still_runs and not matched[seen]):
         if draft := _draft(seen):
             drafts[draft] = seen
         else:
             left_out[seen] = "the registry cannot hold its name exactly; rename it in the pipeline"
     # A view's bare name also matches a table's full one, and names match in any letter case.
-    while usurpers := _usurpers(Matcher([*rules, *drafts]), ids):
-        for draft in usurpers:
+    while too_broad := _too_broad(Matcher([*rules, *drafts]), ids):
+        for draft in too_broad:
             left_out[drafts.pop(draft)] = "its row would also give its id to another expectation's results"
     return Discovery(list(drafts), left_out)
 
 
-def _usurpers(matcher: Matcher, ids: dict[Observed, str]) -> set[Rule]:
+def _too_broad(matcher: Matcher, ids: dict[Observed, str]) -> set[Rule]:
+    """The rules that would change the id of an expectation's results."""
     return {rule for seen, rule_id in ids.items() if (rule := matcher.best(seen)) and rule.rule_id != rule_id}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from itertools import chain
 
 from dq_platform.errors import UserError
 from dq_platform.rules.predicate import Refused, parse_predicate
@@ -24,14 +25,12 @@ def deployable(
     """The expectations of these datasets, or else of all; and what the user should know about incomplete rules."""
     spellings = {rule.dataset.lower(): rule.dataset for rule in of_pipeline(rules, pipeline)}
     chosen = {name: of_dataset(rules, name, pipeline) for name in list(datasets) or sorted(spellings.values())}
-    notes = [
-        f"{rule.rule_id} has no action, and is exported as Warn."
-        if rule.predicate
-        else f"{rule.rule_id} has no predicate, and is left out."
-        for own in chosen.values()
-        for rule in own
-        if not (rule.predicate and rule.action)
-    ]
+    notes = []
+    for rule in chain.from_iterable(chosen.values()):
+        if not rule.predicate:
+            notes.append(f"{rule.rule_id} has no predicate, and is left out.")
+        elif not rule.action:
+            notes.append(f"{rule.rule_id} has no action, and is exported as Warn.")
     exported = {name: [_expectation(rule) for rule in own if rule.predicate] for name, own in chosen.items()}
     if not any(exported.values()):
         raise UserError("No rule in force has a predicate, so there is nothing to export.")

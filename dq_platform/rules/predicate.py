@@ -115,7 +115,9 @@ def _refuse_lenient_syntax(tree: exp.Expr, tokens: list[Token]) -> None:
 
 
 def _joined(tokens: list[Token], text: str) -> str:
-    ends = [tokens[0].start, *(token.end + 1 for token in tokens)]
-    return "".join(
-        " " * (token.start > end) + text[token.start : token.end + 1] for token, end in zip(tokens, ends, strict=False)
-    )
+    """The tokens as they are written, with one space for whatever stood between two of them."""
+    joined = text[tokens[0].start : tokens[0].end + 1]
+    for before, token in pairwise(tokens):
+        gap = " " if token.start > before.end + 1 else ""
+        joined += gap + text[token.start : token.end + 1]
+    return joined

@@ -64,13 +64,13 @@ def of_dataset(rules: list[Rule], dataset: str, pipeline: Collection[str] = ()) 
     if not by_name:
         likely = get_close_matches(dataset, {rule.dataset for rule in rules}, n=1)
         raise UserError(f"No rule is in force for {dataset}" + (f"; did you mean {likely[0]}?" if likely else "."))
-    for rivals in by_name.values():
-        differ = len({(rule.predicate, rule.action) for rule in rivals}) > 1
-        if differ and not pipeline and len(set(map(pipeline_of, rivals))) > 1:
+    for candidates in by_name.values():
+        differ = len({(rule.predicate, rule.action) for rule in candidates}) > 1
+        if differ and not pipeline and len(set(map(pipeline_of, candidates))) > 1:
             raise UserError(
-                f"{rivals[0].expectation_name} on {dataset} differs between pipelines. Choose one with --pipeline."
+                f"{candidates[0].expectation_name} on {dataset} differs between pipelines. Choose one with --pipeline."
             )
-    return [min(rivals, key=precedence) for rivals in by_name.values()]
+    return [min(candidates, key=precedence) for candidates in by_name.values()]
 
 
 def _full_name(rules: list[Rule], dataset: str) -> str:

@@ -49,7 +49,10 @@ def _check_size(text: str) -> None:
     """On the stream of events, before a tree is built."""
     depth = values = 0
     for event in yaml.parse(text, _LOADER):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         values += isinstance(event, yaml.NodeEvent)
         _check_limits(event.start_mark.line + 1 if event.start_mark else 1, depth, values)
 
@@ -79,7 +82,8 @@ class _Reader:
     def _mapping(self, node: yaml.MappingNode, depth: int, has_free_keys: bool) -> dict[str, Any]:
         own: dict[str, Any] = {}
         for key_node, value_node in node.value:
-            if not isinstance(key := self.value(key_node, depth), str):
+            key = self.value(key_node, depth)
+            if not isinstance(key, str):
                 raise Mistake(_line(key_node), "has a key that is not plain text")
             if not has_free_keys and (usual := re.sub("[- ]", "_", key.lower())) in self._known_keys:
                 key = usual

@@ -54,7 +54,8 @@ def _text_of(path: Path) -> str:
 def _sentence(error: ErrorDetails) -> str:
     # Tags in angle brackets tell the members of a union apart, and mean nothing to the user.
     parts = [part for part in error["loc"] if not str(part).startswith("<")]
-    key = "".join(f"[{part}]" * (part > 0) if isinstance(part, int) else f".{part}" for part in parts).lstrip(".")
+    # A single value is read as a list of one, so the index 0 is left out.
+    key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts if part != 0).lstrip(".")
     match error["type"]:
         case "extra_forbidden":
             likely = difflib.get_close_matches(str(parts[-1]).lower(), _keys(Settings) - {str(parts[-1])}, n=1)

@@ -78,8 +78,8 @@ def _entry(item: Item, zone: ZoneInfo) -> Entry:
 
 def _tone(message: Message) -> Tone:
     if message.event == "closed":
-        is_mended = all(item.closed_as in ("Recovered", "Fixed", None) for item in message.items)
-        return "good" if is_mended and all(item.status != "Muted" for item in message.items) else "calm"
+        is_fixed = all(item.closed_as in ("Recovered", "Fixed", None) for item in message.items)
+        return "good" if is_fixed and all(item.status != "Muted" for item in message.items) else "calm"
     if message.event == "digest":
         return "calm"
     if message.event == "passed":

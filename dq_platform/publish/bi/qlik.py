@@ -42,9 +42,10 @@ def expression(star: Star, measure: Measure) -> str:
         return f"{{<{_field(star, measure.fact, column)} *= {{{wanted}}}>}} "
 
     selection = rows_with(*measure.where) if measure.where else ""
+    distinct = "DISTINCT " if measure.function == "distinct" else ""
 
     def aggregated(column: str) -> str:
-        operand = selection + "DISTINCT " * (measure.function == "distinct") + _field(star, measure.fact, column)
+        operand = selection + distinct + _field(star, measure.fact, column)
         value = f"{_FUNCTIONS[measure.function]}({operand})"
         # Qlik's sum of nothing but unknowns is 0.
         return f"If(Count({operand}) > 0, {value})" if measure.function == "sum" else value

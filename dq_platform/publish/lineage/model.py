@@ -20,7 +20,7 @@ class Asset(msgspec.Struct, kw_only=True):
     upstream: list[str] = []
     # Each check's name in Dagster, by its expectation's name.
     checks: dict[str, str] = {}
-    # Not so a dataset that is only read, unless an incident is open on it: nothing is known of it.
+    # False for a dataset that is only read and has no open incident, since nothing is known of its health.
     has_health: bool = False
 
 

@@ -51,23 +51,22 @@ def build_shape(
 
 
 def _upstream(edges: Iterable[Row]) -> dict[str, set[str]]:
-    """A Lakeflow pipeline is no asset: its first datasets hang on whatever starts it."""
+    """A Lakeflow pipeline is no asset: its first datasets depend on whatever starts it."""
     direct: dict[str, set[str]] = defaultdict(set)
     for edge in edges:
         direct[edge["asset_id"]].add(edge["upstream_id"])
-    resolved = {
-        asset_id: {
-            found for one in sources for found in (direct.get(one, ()) if one.startswith("pipeline/") else [one])
-        }
-        for asset_id, sources in direct.items()
-    }
-    return defaultdict(set, resolved)
+    resolved: dict[str, set[str]] = defaultdict(set)
+    for asset_id, sources in direct.items():
+        for source in sources:
+            resolved[asset_id].update(direct.get(source, ()) if source.startswith("pipeline/") else [source])
+    return resolved
 
 
 def _add_inputs(asset_id: str, upstream: Mapping[str, set[str]], rows: dict[str, Row]) -> None:
     waiting = [asset_id]
     while waiting:
-        for source in sorted(upstream[reader := waiting.pop()] - rows.keys()):
+        reader = waiting.pop()
+        for source in sorted(upstream[reader] - rows.keys()):
             if source.startswith("dataset/"):
                 rows[source] = {**rows[reader], "name": source.removeprefix("dataset/"), "owner_name": None}
                 waiting.append(source)
@@ -85,9 +84,10 @@ def _new_key(asset_id: str, name: str, taken: set[str]) -> list[str]:
 
 def _name_check(asset: Asset, expectation: str, known: Asset) -> None:
     name = plain_name(expectation)
-    is_taken = name in (HEALTH_CHECK, *asset.checks.values(), *known.checks.values())
+    if name in (HEALTH_CHECK, *asset.checks.values(), *known.checks.values()):
+        name += _suffix(expectation)
     former = known.checks.get(expectation)
-    asset.checks[expectation] = former if former and former != HEALTH_CHECK else name + _suffix(expectation) * is_taken
+    asset.checks[expectation] = former if former and former != HEALTH_CHECK else name
 
 
 def _suffix(text: str) -> str:

@@ -14,8 +14,8 @@ from dq_platform.errors import SettingsError, SourceError
 from dq_platform.settings.places import Workspace
 from dq_platform.sources.health import Reading
 
-KNOCKS = 2
-KNOCK_SECONDS = 5
+PROBE_TRIES = 2
+PROBE_SECONDS = 5
 
 
 class Outage(SourceError):
@@ -82,7 +82,7 @@ def unless_down(
         outages = _outages.setdefault(builder, {})
         try:
             if workspace not in outages:
-                knock(workspace)
+                probe(workspace)
             if not outages.setdefault(workspace, None):
                 return read()
         except Outage as outage:
@@ -90,10 +90,10 @@ def unless_down(
         return [Reading(location, "Down", outages[workspace])]
 
 
-def knock(workspace: Workspace) -> None:
+def probe(workspace: Workspace) -> None:
     """The SDK would keep trying a dead host for a minute. Any answer will do, so no credentials are sent."""
-    for _ in range(KNOCKS):
+    for _ in range(PROBE_TRIES):
         with suppress(requests.RequestException):
-            requests.head(workspace.host, timeout=KNOCK_SECONDS, auth=lambda request: request)
+            requests.head(workspace.host, timeout=PROBE_SECONDS, auth=lambda request: request)
             return
     raise Outage(f"{workspace.host} does not answer.")

@@ -41,8 +41,10 @@ class Pipeline:
     def published_log(self) -> str | None:
         log = {"catalog": self._spec.get("catalog"), "schema": self._spec.get("schema") or self._spec.get("target")}
         log |= self._spec.get("event_log", {})
+        if not log.get("name"):
+            return None
         parts = [str(log[key]) for key in ("catalog", "schema", "name") if log.get(key)]
-        return ".".join(p if p.isidentifier() else identifier(p) for p in parts) if log.get("name") else None
+        return ".".join(p if p.isidentifier() else identifier(p) for p in parts)
 
     def events(self, since: datetime) -> Iterator[Json]:
         """The SDK's own call leaves out `details`, and with them all counts and statuses."""

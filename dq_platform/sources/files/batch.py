@@ -41,7 +41,9 @@ class Batch:
                 columns = {
                     "file": np.repeat(np.arange(start, end), [len(records.positions) for records in group]),
                     "position": np.concatenate([records.positions for records in group]),
-                    "record": pa.concat_arrays([records.texts for records in group]) if group[1:] else group[0].texts,
+                    "record": pa.concat_arrays([records.texts for records in group])
+                    if len(group) > 1
+                    else group[0].texts,
                 }
                 tasks.append(pa.record_batch(columns))
                 start, size = end, 0

@@ -25,4 +25,5 @@ def plain_name(name: str) -> str:
 
 
 def zone_of(name: str) -> str | None:
-    return found[1].upper() if (found := _ZONE.search(name)) else None
+    found = _ZONE.search(name)
+    return found[1].upper() if found else None

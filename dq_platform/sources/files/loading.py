@@ -138,19 +138,19 @@ class FileLoad:
             for batch, records in read:
                 self._store(batch, records)
                 on_progress(self._loaded.records)
-        self._look_after_unfinished(listed)
-        self._weigh_unreadable()
+        self._report_unfinished(listed)
+        self._judge_if_current()
         if unknown := added(*memory.unknown_categories.values()):
             self._loaded.notes.insert(0, note_on(unknown, self._location))
         memory.has_seen_all |= is_complete and bool(listed) and not self._unreadable
         if memory != before:
-            self._move_on({})
+            self._save_positions({})
         return self._loaded
 
     def bookmark(self, bookmarks: dict[str, str]) -> None:
         if bookmarks != self.memory.bookmarks:
             self.memory.bookmarks = bookmarks
-            self._move_on({})
+            self._save_positions({})
 
     def _position(self, key: str) -> Position:
         return Position(*self.memory.files.get(key, ()))
@@ -174,13 +174,13 @@ class FileLoad:
             except FileNotFoundError:
                 continue
             except SourceError as error:
-                self._give_up(file.name, str(error))
+                self._mark_unreadable(file.name, str(error))
             except OSError as error:
-                self._give_up(file.name, f"cannot be read: {error.strerror}")
+                self._mark_unreadable(file.name, f"cannot be read: {error.strerror}")
         if batch.pieces:
             yield batch
 
-    def _give_up(self, name: str, why: str) -> None:
+    def _mark_unreadable(self, name: str, why: str) -> None:
         self._unreadable.add(_short(name))
         self._loaded.problems.append(f"{name} {why}.")
 
@@ -197,11 +197,11 @@ class FileLoad:
         unreadable = unparsed.filter(pyarrow.compute.invert(is_unknown)).to_pylist()
         rejections = [(batch.pieces[r["file"]][0], r["position"], r["problem"]) for r in unreadable]
         rejections += [(name, *refusal) for name, piece in batch.pieces for refusal in piece.refused]
-        self._tell_kinds(batch, sorted(rejections))
+        self._find_wrong_kinds(batch, sorted(rejections))
         skip_stored = batch.has_rereads or self._expects_repeats or self._may_repeat
         self._warehouse.append(self._table.name, rows, skip_stored=skip_stored)
         self._reject([rejection for rejection in rejections if rejection[0] not in self._wrong_kind])
-        self._move_on(dict(self._positions_after(batch)))
+        self._save_positions(dict(self._positions_after(batch)))
         self._loaded.records += records.num_rows
 
     def _positions_after(self, batch: Batch) -> Iterator[tuple[str, Position]]:
@@ -223,7 +223,7 @@ class FileLoad:
             found[_short(batch.pieces[row["file"]][0])].append({category: row["count_all"]})
         counts |= {key: added(counts.get(key, {}), *tallies) for key, tallies in found.items()}
 
-    def _tell_kinds(self, batch: Batch, rejections: list[Rejection]) -> None:
+    def _find_wrong_kinds(self, batch: Batch, rejections: list[Rejection]) -> None:
         """A file with not one readable record is an error on every run, until it is put right."""
         readable = Counter[str]()
         for name, records in batch.pieces:
@@ -234,22 +234,23 @@ class FileLoad:
             is_azure_blob = self._source == "adf_logs" and _AZURE_BLOB.search(name)
             if not (is_azure_blob or name in self._right_kind or name in self._wrong_kind):
                 self._wrong_kind.add(name)
-                self._give_up(name, f"holds no record for {self._table.name}. At {position}: {why}")
+                self._mark_unreadable(name, f"holds no record for {self._table.name}. At {position}: {why}")
 
-    def _look_after_unfinished(self, listed: dict[str, LogFile]) -> None:
+    def _report_unfinished(self, listed: dict[str, LogFile]) -> None:
         """Half a record is named while it waits, and then rejected. If its rest still comes, it loads."""
         overdue = {}
         for key, file in listed.items():
-            if (at := self._position(key)).is_unfinished and at.stamp == file.stamp:
+            at = self._position(key)
+            if at.is_unfinished and at.stamp == file.stamp:
                 if self._loaded_at.timestamp() - at.waiting_since < PATIENCE_SECONDS:
                     self._loaded.notes.append(f"{file.name} is unfinished, and its last record waits for the rest.")
                 else:
                     overdue[key] = at._replace(is_unfinished=False)
         if overdue:
             self._reject([(listed[key].name, at.passed + 1, CUT_OFF) for key, at in overdue.items()])
-            self._move_on(overdue)
+            self._save_positions(overdue)
 
-    def _weigh_unreadable(self) -> None:
+    def _judge_if_current(self) -> None:
         """One stray file hides no run. If the logs themselves can no longer be read, every load would seem late."""
         memory = self.memory
         if any(_short(name) not in self._unreadable for name in self._right_kind):
@@ -262,7 +263,7 @@ class FileLoad:
     def _reject(self, rejections: list[Rejection]) -> None:
         self._loaded.rejected += store_rejections(self._warehouse, self._source, rejections, self._loaded_at)
 
-    def _move_on(self, positions: dict[str, Position]) -> None:
+    def _save_positions(self, positions: dict[str, Position]) -> None:
         self.memory.files |= positions
         self.memory.table = self._identity()
         self._warehouse.remember(self._document, msgspec.structs.asdict(self.memory))

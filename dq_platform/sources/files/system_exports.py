@@ -14,7 +14,7 @@ _NAME = re.compile(rf"(?<![a-z])({'|'.join(_NAMES + _UNUSED)})(?![a-z])")
 
 
 def exports_of(table: str, files: list[LogFile], location: str) -> tuple[list[LogFile], list[str]]:
-    """The table's files, and the problems with files of no table. Only the first table has those, to say them once."""
+    """The table's files, and the problems with files of no table. Only the first table reports those."""
     # The folders above the source say nothing about its files.
     above = len(location) - len(PurePath(location).name)
     named = [(file, _name_in(file.name[above:])) for file in files]

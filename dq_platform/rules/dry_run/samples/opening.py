@@ -87,4 +87,4 @@ def _lake_rows(name: str, wanted: Collection[str], settings: Settings) -> pa.Tab
 
 def _needed(names: Iterable[str], wanted: Collection[str]) -> list[str]:
     """With the first column, so that there are rows to count."""
-    return [name for index, name in enumerate(names) if not index or name.lower() in wanted]
+    return [name for index, name in enumerate(names) if index == 0 or name.lower() in wanted]

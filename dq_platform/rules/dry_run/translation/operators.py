@@ -24,8 +24,8 @@ _CAST_TYPES = {
 
 def duckdb_type(type_: exp.DataType) -> str:
     if type_.is_type("decimal"):
-        precision, scale, *_ = [*(int(each.name) for each in type_.expressions or [exp.convert(10)]), 0]
-        return f"DECIMAL({precision},{scale})"
+        sizes = [int(each.name) for each in type_.expressions] or [10]
+        return f"DECIMAL({sizes[0]},{sizes[1] if len(sizes) > 1 else 0})"
     if type_.this.name not in _CAST_TYPES:
         raise untranslatable(f"The type {type_.sql('databricks')}")
     return _CAST_TYPES[type_.this.name]

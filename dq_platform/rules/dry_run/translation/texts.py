@@ -67,13 +67,10 @@ def _like(sql: Translator, node: exp.Expr) -> str:
     if isinstance(node, exp.Escape):
         node, escape = node.this, constant(node.expression, "An escape")
     operator = ("NOT " if node.args.get("negate") else "") + ("ILIKE" if isinstance(node, exp.ILike) else "LIKE")
-    options, word = [node.expression], " OR "
+    options, word = [node.expression], " AND " if isinstance(node.expression, exp.All) else " OR "
     if isinstance(node.expression, exp.Any | exp.All):
         listed = node.expression.this
-        options, word = (
-            listed.expressions or [listed.unnest()],
-            word if isinstance(node.expression, exp.Any) else " AND ",
-        )
+        options = listed.expressions or [listed.unnest()]
     text = as_text(sql(node.this))
     return word.join(f"{text} {operator} {patterns.like(constant(each, 'A pattern'), escape)}" for each in options)
 
@@ -111,7 +108,8 @@ def _can_match_nothing(node: exp.Expr) -> bool:
 
 
 def _array(sql: Translator, node: exp.Expr) -> Value:
-    if (value := sql(node)).kind != "array":
+    value = sql(node)
+    if value.kind != "array":
         raise untranslatable(f"An array function on {value.kind}")
     return value
 

@@ -8,12 +8,12 @@ from dq_platform.rules.predicate import Refused
 
 # Marks the errors that are worded here. DuckDB's own may quote a row.
 OWN_ERROR = "dq_platform: "
-INTEGERS = ("TINYINT", "SMALLINT", "INTEGER", "BIGINT")
+_INTEGER_DIGITS = {"TINYINT": 3, "SMALLINT": 5, "INTEGER": 10, "BIGINT": 20}
 NUMBERS = frozenset({"integer", "decimal", "float"})
 TIMES = frozenset({"date", "timestamp"})
 
 _KINDS = {
-    **dict.fromkeys(INTEGERS, "integer"),
+    **dict.fromkeys(_INTEGER_DIGITS, "integer"),
     **dict.fromkeys(("FLOAT", "DOUBLE"), "float"),
     **{"VARCHAR": "text", "BOOLEAN": "boolean", "DATE": "date", "TIMESTAMP": "timestamp", "NULL": "null"},
 }
@@ -151,4 +151,4 @@ def digits(value: Value) -> tuple[int, int]:
     """The precision and scale with which a number enters decimal arithmetic."""
     if match := re.fullmatch(r"DECIMAL\((\d+), ?(\d+)\)", value.type):
         return int(match[1]), int(match[2])
-    return len(value.sql) if value.sql.isdigit() else (3, 5, 10, 20)[INTEGERS.index(value.type)], 0
+    return (len(value.sql) if value.sql.isdigit() else _INTEGER_DIGITS[value.type]), 0

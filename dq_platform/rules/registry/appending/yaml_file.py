@@ -24,7 +24,8 @@ def append_yaml(content: bytes, entries: list[Entry]) -> bytes:
         # Nothing, `null` or `[]` gives way to a block, below any comment on its line.
         comment, rest = re.split(r"\r\n|\r|\n", text[end:], maxsplit=1)
         head = text[:start].rstrip(" ") + comment
-        text = head + line_end * bool(head) + _block(entries, "  " * bool(head), line_end) + rest
+        block = line_end + _block(entries, "  ", line_end) if head else _block(entries, "", line_end)
+        text = head + block + rest
     elif rules.flow_style:
         last = rules.value[-1].end_mark.index
         indent = " " * rules.value[-1].start_mark.column

@@ -40,7 +40,10 @@ def _check_limits(text: str) -> None:
     for event in yaml.parse(text, Loader=_LOADER):
         values += isinstance(event, yaml.NodeEvent)
         aliases += isinstance(event, yaml.AliasEvent)
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.CollectionStartEvent):
+            depth += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            depth -= 1
         if values > limits.MAX_YAML_VALUES:
             raise Fault(f"more than {limits.MAX_YAML_VALUES:,} keys and values")
         if aliases > limits.MAX_YAML_ALIASES:
