@@ -27,7 +27,7 @@ class Catalog(Mapping[str, Table]):
         derived = [table for table in self._tables.values() if table.is_derived]
         self.checks = [file for file in files if file.checked_table]
         self.checks += [key_check(table) for table in derived if table.key and table.is_public]
-        self.checks += [rebuild_check(table) for table in derived if table.scope and table.group == CUSTOM]
+        self.checks += [rebuild_check(table) for table in derived if table.scope and table.is_custom]
         self.query_of, self.stored_inputs = cache(self._query_of), cache(self._stored_inputs)
 
     def __getitem__(self, name: str) -> Table:

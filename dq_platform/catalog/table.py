@@ -45,12 +45,13 @@ class Table:
         self.finding = one_line(self.header.get("finding", ""))
         # Why a user's file cannot be run.
         self.problem: str | None = None
+        self.is_custom = group == CUSTOM
         self.lock = INCIDENTS if group == INCIDENTS else WRITER
         self.declares_columns = f"\nCREATE TABLE {name} " in text
         self.is_state = self.declares_columns and "gathers" not in self.header
         self.is_raw = group == "sources" and bool(re.search(rf"\bFROM {RECORDS}\b", text))
         # A user's file is always a table that people read.
-        storage = "table" if group == CUSTOM else one_line(self.header.get("storage", "table"))
+        storage = "table" if self.is_custom else one_line(self.header.get("storage", "table"))
         self.is_view, self.may_be_view = storage == "view", storage == "table or view"
         self.is_public = storage not in ("view", "plumbing") and not self.checked_table
         self.is_derived = not (self.is_raw or self.is_state or self.is_view or self.checked_table)

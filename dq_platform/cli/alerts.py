@@ -11,7 +11,7 @@ import click
 
 from dq_platform.alerts.incidents.actions import FIXES, Action, Fix, find
 from dq_platform.alerts.incidents.incident import OPEN, Incident
-from dq_platform.cli.options import config_option, format_option, open_warehouse
+from dq_platform.cli.options import config_option, format_option, open_warehouse, say_waiting
 
 SEND_FAILED = 4
 
@@ -28,6 +28,7 @@ def send(config: Path | None, dry_run: bool) -> None:
     """Send what is due since the last `run`. Exits with 4 if a message did not go through; it is tried again."""
     from dq_platform.alerts.delivery.outbox import Outbox
     from dq_platform.alerts.delivery.sending import as_text, deliver
+    from dq_platform.cycle.locks import handling
     from dq_platform.formats.rendering import printable
 
     with open_warehouse(config) as warehouse:
@@ -36,10 +37,10 @@ def send(config: Path | None, dry_run: bool) -> None:
             due = outbox.retries(None, now) + outbox.new_messages(None, now)
             click.echo("\n\n".join(f"To {n.route}:\n{as_text(n)}" for n in due) or "Nothing is due.")
             return
-        outcomes = deliver(warehouse, click.echo)
+        with handling(warehouse, say_waiting, "`alerts send`"):
+            outcomes, unsent = deliver(warehouse, click.echo), Outbox(warehouse).unsent
         for done in (outcome for outcome in outcomes if outcome.status != "Failed"):
             click.echo(printable(f"{done.status} on {done.route}: {done.title}"))
-        unsent = Outbox(warehouse).unsent
     for failed in unsent:
         again = f"The next try is due at {failed.next_attempt_at:%H:%M:%S %Z}."
         click.echo(printable(f"Not sent on {failed.route}: {failed.title}. {failed.last_error} {again}"), err=True)
@@ -95,7 +96,9 @@ def _action(act: Callable[..., Incident]) -> click.Command:
     @click.argument("incident_id")
     @wraps(act)
     def command(config: Path | None, incident_id: str, by: str, note: str | None, **options: Any) -> None:
-        with open_warehouse(config) as warehouse:
+        from dq_platform.cycle.locks import handling
+
+        with open_warehouse(config) as warehouse, handling(warehouse, say_waiting, f"an action by {by}"):
             incident = act(Action(warehouse, incident_id, by, note), **options)
         click.echo(f"{incident.incident_id} was {incident.event}.")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dq_platform.cli.options import config_option, open_warehouse
+from dq_platform.cli.options import config_option, open_warehouse, say_waiting
 from dq_platform.errors import WarehouseError
 
 if TYPE_CHECKING:
@@ -34,7 +34,8 @@ def bi() -> None:
 )
 def export(config: Path | None, out: Path, data_format: "DataFormat | None") -> None:
     """Write a Power BI project, a Qlik load script and their data. What you have edited is kept."""
-    from dq_platform.publish.bi.data import export_data, update_star
+    from dq_platform.cycle.locks import writing
+    from dq_platform.cycle.outputs import export_data
     from dq_platform.publish.bi.origin import DataFiles, origin_for
     from dq_platform.publish.bi.project import project_files, write_project
     from dq_platform.publish.bi.star import Star
@@ -42,11 +43,11 @@ def export(config: Path | None, out: Path, data_format: "DataFormat | None") -> 
     with open_warehouse(config) as warehouse:
         star, origin = Star(warehouse.catalog), origin_for(warehouse.settings, out, data_format)
         if isinstance(origin, DataFiles):
-            if not warehouse.exists():
-                raise WarehouseError("The lake holds no tables yet. Load it with `dq-platform run`.")
-            with warehouse.writing() as builder:
-                update_star(warehouse, builder)
-                written = export_data(warehouse, origin)
+            warehouse.require_tables()
+            with writing(warehouse, say_waiting, "a BI export") as builder:
+                # After an upgrade or a change of settings, the star is stale.
+                builder.build_all(warehouse.catalog.needed_for((t.name for t in star.exported), through_state=False))
+                written = export_data(builder, origin)
             click.echo(f"{origin.address}: {len(written)} of {len(star.exported)} tables written as {origin.format}.")
     for part, outcome in write_project(out, project_files(star, origin)).items():
         click.echo(f"{out / part}: {_OUTCOMES[outcome]}")

@@ -17,10 +17,9 @@ from dq_platform.cli.options import config_option, open_warehouse
 )
 def cockpit(config: Path | None, out: Path | None) -> None:
     """Write one HTML file that shows incidents, freshness, trends, rules and runs. It works offline."""
-    from dq_platform.publish.cockpit.publishing import require_built, write_cockpit
+    from dq_platform.publish.cockpit.publishing import write_cockpit
 
     with open_warehouse(config) as warehouse:
-        require_built(warehouse)
         path = out or warehouse.settings.cockpit.path
         write_cockpit(warehouse, path, datetime.now(UTC))
     click.echo(f"Wrote {path} ({path.stat().st_size / 1e6:.1f} MB).")

@@ -37,5 +37,5 @@ def sql(config: Path | None, tables: tuple[str, ...]) -> None:
     from dq_platform.engines.databricks.script import review_script
 
     with open_warehouse(config) as warehouse:
-        chosen = [warehouse.table(name) for name in tables] or warehouse.catalog.in_order()
+        chosen = [warehouse.table(name) for name in tables] or warehouse.catalog.stored
         click.echo(review_script(warehouse, chosen))

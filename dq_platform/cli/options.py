@@ -18,6 +18,10 @@ format_option = click.option(
 )
 
 
+def say_waiting(message: str) -> None:
+    click.echo(message, err=True)
+
+
 def open_warehouse(config: Path | None) -> "Warehouse":
     from dq_platform.engines.warehouse import Warehouse
     from dq_platform.settings import load_settings

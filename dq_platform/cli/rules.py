@@ -199,7 +199,7 @@ def _observed(settings: "Settings") -> list["Observed"] | None:
     from dq_platform.rules.observed import observed_expectations
 
     with Warehouse(settings) as warehouse:
-        return observed_expectations(warehouse) if warehouse.exists() else None
+        return observed_expectations(warehouse) if warehouse.stored_format() else None
 
 
 def _print_dry_run(result: "DryRun") -> None:

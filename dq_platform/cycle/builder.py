@@ -1,119 +1,159 @@
-"""Brings derived tables and checks up to date, and remembers which version of each input they have consumed."""
+"""Brings derived tables up to date, under the lock of each."""
 
 import threading
-import time
-from collections import defaultdict
-from collections.abc import Callable, Collection, Generator
-from contextlib import suppress
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Generator, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import TYPE_CHECKING, Any, TypeVar
-
-from sqlglot import exp
+from typing import TypeVar
 
 from dq_platform.background import as_they_finish
+from dq_platform.catalog.functions import function_texts
 from dq_platform.catalog.parsing import parse_query
-from dq_platform.catalog.scopes import narrowed, stale_scopes
-from dq_platform.catalog.table import Table
-from dq_platform.engines.engine import ChangesExpired, Stale
+from dq_platform.catalog.scopes import increment
+from dq_platform.catalog.table import INCIDENTS, WRITER, Table
+from dq_platform.cycle.memory import Memory, digest_of
+from dq_platform.engines.engine import ChangesExpired
+from dq_platform.engines.locking import OnWait
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import WarehouseError
-from dq_platform.formats.rendering import as_markdown
-from dq_platform.settings.parameters import Parameters
-
-if TYPE_CHECKING:
-    import pyarrow as pa
-
-    from dq_platform.engines.warehouse import Warehouse
+from dq_platform.formats.digests import digest
 
 T = TypeVar("T")
-
-DOCUMENT = "builds"
-PREVIEW_ROWS = 5
-# A record that a crash loses costs only a whole recompute of its table.
-SAVE_SECONDS = 2
-
-
-@dataclass(frozen=True)
-class Summary:
-    # None where they were not counted.
-    rows: int | None
-    rows_added: int | None
-    preview: str
-    version: str
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """How many rows break a check, and the first of them."""
-
-    faults: int
-    sample: str
-    # The first values of its column `message`, if it has one.
-    messages: list[str]
+Task = TypeVar("Task")
 
 
 class Builder:
-    """Use it only while holding the lake's lock."""
+    """Get one from `writing` or `handling`."""
 
-    def __init__(self, warehouse: "Warehouse") -> None:
-        self._warehouse, self._engine, self._catalog = warehouse, warehouse.engine, warehouse.catalog
-        self._records: dict[str, dict[str, Any]] = warehouse.recall(DOCUMENT)
-        self._is_saved, self._saved_at = True, time.monotonic()
-        self._recording = threading.RLock()
-        self._building: dict[str, threading.RLock] = defaultdict(threading.RLock)
+    def __init__(self, warehouse: Warehouse, on_wait: OnWait, purpose: str) -> None:
+        self.warehouse, self._engine, self._catalog = warehouse, warehouse.engine, warehouse.catalog
+        self._on_wait, self._purpose = on_wait, purpose
+        # One for each lock that is held.
+        self.memories: dict[str, Memory] = {}
+        self._provided: set[Table] = set()
+        # The threads take turns at each table, and at all that share the incidents' lock.
+        shared = threading.RLock()
+        self._turns = {t: shared if t.lock == INCIDENTS else threading.RLock() for t in self._catalog.stored}
 
-    def each(self, files: Collection[Table], work: Callable[[Table], T]) -> Generator[T, None, None]:
-        """Works on several tables and checks at a time, each after those of them that it reads or checks."""
-        tables = {file.name: file for file in files if not file.checked_table}
+    @contextmanager
+    def locked(self, lock: str, on_wait: OnWait | None = None) -> Iterator[Memory]:
+        """Whoever needs both locks takes the writer's first."""
+        if lock in self.memories:
+            yield self.memories[lock]
+            return
+        with self.warehouse.locked(lock, on_wait or self._on_wait, self._purpose):
+            self.memories[lock] = Memory(self._engine, lock)
+            try:
+                yield self.memories[lock]
+            finally:
+                self.memories.pop(lock).save()
+
+    @contextmanager
+    def holding(self, table: Table) -> Iterator[Memory]:
+        """Within it, no other thread or process writes the table."""
+        with self._turns[table], self.locked(table.lock) as memory:
+            yield memory
+
+    def each(self, inputs: Mapping[Task, Collection[Table]], work: Callable[[Task], T]) -> Generator[T, None, None]:
+        """Works on several tasks at a time, each after those of its inputs that are tasks too."""
 
         @cache
-        def nearest(name: str) -> frozenset[Table]:
-            """It looks past the tables that are not among them, since `provide` may build those."""
-            if name in tables:
-                return frozenset([tables[name]])
-            return frozenset().union(*map(nearest, self._catalog[name].inputs))
+        def nearest(table: Table) -> frozenset[Task]:
+            """It looks past the other tables, since `provide` may build those."""
+            if table in inputs:
+                return frozenset([table])  # type: ignore[list-item]
+            return frozenset().union(*map(nearest, self._catalog.stored_inputs(table)))
 
-        after = {
-            file: [t for name in (*file.inputs, file.checked_table) if name for t in nearest(name)] for file in files
-        }
+        after = {task: frozenset().union(*map(nearest, tables)) for task, tables in inputs.items()}
         return as_they_finish(work, after, self._engine.at_once, self._engine.cancelling)
 
     def build_all(self, tables: Collection[Table]) -> None:
-        list(self.each(tables, self.build))
+        """Builds the derived ones. It passes over users' broken files, which each cycle reports."""
+
+        def build(table: Table) -> None:
+            try:
+                self.build(table)
+            except WarehouseError:
+                if not table.is_custom:
+                    raise
+
+        list(self.each({table: self._catalog.stored_inputs(table) for table in tables if table.is_derived}, build))
 
     def build(self, table: Table, *, rebuild: bool = False) -> None:
         if table.problem:
             raise WarehouseError(table.problem)
-        with self._lock_of(table):
-            if rebuild or not self._engine.fits(table):
-                self._compute(table, {}, lambda query, arguments, _: self._engine.recreate(table, query, arguments))
-            else:
-                record = self._records.get(table.name, {})
-                # A table that moved since its record was made was written by a run that then died.
-                if record.get("version") != self._engine.version(table):
-                    record = {}
-                if self._is_current(table, record):
-                    return
-                self._compute(table, record, partial(self._engine.replace, table))
-            self._record(table.name, self._consumed(table) | {"version": self._engine.version(table)})
+        inputs = self.readable(table.inputs)
+        with self.holding(table) as memory:
+            anew = rebuild or not self._engine.fits(table)
+            work = partial(self._compute, table, memory, anew)
+            memory.unless_unchanged(table.name, work, reads=inputs, writes=[table], facts=self.facts(table), force=anew)
+            self._provided.add(table)
 
-    def provide(self, table: Table) -> None:
-        """Builds a derived table that is about to be read, unless its present SQL has filled it before."""
-        with self._lock_of(table):
-            record, version = self._records.get(table.name, {}), self._engine.version(table)
-            is_same_table = record.get("version", "").partition(":")[0] == version.partition(":")[0]
-            is_same_sql = record.get("sql") == table.fingerprint(self._warehouse.parameters)
-            if is_same_table and is_same_sql and self._engine.fits(table):
-                return
-            try:
-                self.build(table)
-            except WarehouseError:
-                if not table.finding:
-                    raise
-                self._keep_findings(table)
+    def facts(self, file: Table) -> object:
+        """All that its translation is made from. It is quicker to compare than the translation."""
+        return self._catalog.text_of(file), function_texts(), self._catalog.arguments(file, self.warehouse.parameters)
+
+    def _compute(self, table: Table, memory: Memory, anew: bool) -> str:
+        """Recomputes the stale scopes, or all rows where those cannot be told. Returns a digest of the SQL."""
+        arguments = self._catalog.arguments(table, self.warehouse.parameters)
+        last = memory.records.get(table.name)
+        if last and last.facts == digest_of(self.facts(table)):
+            sql = str(last.result)
+        else:
+            sql = digest((self._engine.translated(self._catalog.query_of(table), arguments), self._scoping(table)))
+        if anew:
+            self._engine.recreate(table, self._catalog.query_of(table), arguments)
+            return sql
+        # A table that has moved since its record was made was written by a run that then died.
+        is_sound = last and last.result == sql and last.outputs == memory.versions([table])
+        now = memory.versions(self._catalog.stored_inputs(table))
+        changed = {name: at for name, at in last.inputs.items() if at != now[name]} if last and is_sound else None
+        if changed is None or (changed and not self._replace_stale_scopes(table, changed)):
+            self._engine.replace(table, self._catalog.query_of(table), arguments, None)
+        self._engine.prepare(table)
+        return sql
+
+    def _scoping(self, table: Table) -> object:
+        """A wrong scope has left wrong rows, so mending one must rebuild the table."""
+        views = (self._catalog[name] for name in table.inputs if self._catalog[name].is_view)
+        return table.scope, table.follows, table.header.get("looks_back"), *map(self._scoping, views)
+
+    def _replace_stale_scopes(self, table: Table, changed: Mapping[str, str]) -> bool:
+        if not (found := increment(self._catalog, table, changed)):
+            return False
+        query, stale = found
+        if all(self._engine.remembers(self._catalog[name], since) for name, since in stale.since.items()):
+            with suppress(ChangesExpired):
+                self._engine.replace(table, query, self._catalog.arguments(table, self.warehouse.parameters), stale)
+                return True
+        return False
+
+    def readable(self, names: Collection[str]) -> list[Table]:
+        """The stored tables behind these names. Each exists afterwards, but need not be up to date."""
+        tables = self._catalog.behind(names)
+        for table in tables:
+            # Waiting for the writer would hold up a page.
+            if table not in self._provided and (WRITER in self.memories or table.lock == INCIDENTS):
+                self._provide(table)
+        return tables
+
+    def _provide(self, table: Table) -> None:
+        """Builds a derived table only if its present SQL has never filled it."""
+        with self.holding(table) as memory:
+            last = memory.records.get(table.name)
+            if not table.is_derived:
+                self.warehouse.ensure(table)
+            elif not (last and last.facts == digest_of(self.facts(table)) and self._engine.fits(table)):
+                try:
+                    self.build(table)
+                except WarehouseError:
+                    if not table.finding:
+                        raise
+                    self._keep_findings(table)
+            self._provided.add(table)
 
     def _keep_findings(self, kind: Table) -> None:
-        """The earlier findings of a broken kind stand, in the columns that the other kinds now have."""
+        """The earlier findings of a user's broken kind stand, in the columns that such kinds now have."""
         if self._engine.fits(kind):
             return
         stored = self._engine.stored_columns(kind)
@@ -124,101 +164,3 @@ class Builder:
         )
         source = f"FROM {kind.name}" if stored else "LIMIT 0"
         self._engine.recreate(kind, parse_query(f"SELECT {', '.join(values)} {source}"), {})
-
-    def _lock_of(self, table: Table) -> threading.RLock:
-        with self._recording:
-            return self._building[table.name]
-
-    def check(self, check: Table) -> Verdict:
-        name = f"{check.checked_table}.{check.name}"
-        record = self._records.get(name, {})
-        if not self._is_current(check, record):
-            # Only after a clean result can faults be nowhere but in the stale scopes.
-            found = self._compute(check, {} if record.get("faults") else record, self._first_faults)
-            faults = found["_faults"][0].as_py() if found.num_rows else 0
-            record = self._consumed(check) | {"faults": faults, "sample": as_markdown(found.drop_columns("_faults"))}
-            record["messages"] = _messages(found)
-            self._record(name, record)
-        return Verdict(record["faults"], record["sample"], record.get("messages", []))
-
-    def summarize(self, table: Table, *, preview: bool = True) -> Summary:
-        """The table's size and newest rows. `rows_added` counts from the last summary that had a size.
-
-        Without `preview`, it sends no statement to a warehouse, where each one is billed.
-        """
-        name, version = f"{table.name}#summary", self._engine.version(table)
-        before = now = self._records.get(name, {"rows": 0})
-        is_changed = before.get("version") != version
-        if preview and (is_changed or "preview" not in before):
-            order = f"ORDER BY {table.time_column} DESC" if table.time_column else ""
-            newest = f"SELECT * FROM {table.name} {order} LIMIT {PREVIEW_ROWS}"
-            counted = f"SELECT *, (SELECT count(*) FROM {table.name}) AS _rows FROM ({newest}) {order}"
-            found = self._engine.query(parse_query(counted), {})
-            rows = found["_rows"][0].as_py() if found.num_rows else 0
-            now = {"version": version, "rows": rows, "preview": as_markdown(found.drop_columns("_rows"))}
-        elif is_changed:
-            if self._warehouse.settings.warehouse.engine == "databricks":
-                return Summary(None, None, "", version)
-            found = self._engine.query(parse_query(f"SELECT count(*) AS _rows FROM {table.name}"), {})
-            now = {"version": version, "rows": found["_rows"][0].as_py()}
-        if now is not before:
-            self._record(name, now)
-        return Summary(now["rows"], now["rows"] - before["rows"], now["preview"] if preview else "", version)
-
-    def tidy(self, table: Table) -> None:
-        before = self._engine.version(table)
-        self._engine.tidy(table)
-        after = self._engine.version(table)
-        # The rows are the same, so whoever had consumed the old version has consumed the new one.
-        for name, record in self._records.items():
-            if record.get("inputs", {}).get(table.name) == before:
-                record["inputs"][table.name] = after
-            if name.partition("#")[0] == table.name and record.get("version") == before:
-                record["version"] = after
-        self._is_saved = False
-        self.save()
-
-    def save(self) -> None:
-        with self._recording:
-            if not self._is_saved:
-                self._warehouse.remember(DOCUMENT, self._records)
-            self._is_saved, self._saved_at = True, time.monotonic()
-
-    def _consumed(self, table: Table) -> dict[str, Any]:
-        return {
-            "sql": table.fingerprint(self._warehouse.parameters),
-            "inputs": {name: self._engine.version(self._catalog[name]) for name in table.inputs},
-        }
-
-    def _is_current(self, table: Table, record: dict[str, Any]) -> bool:
-        return self._consumed(table).items() <= record.items()
-
-    def _compute(
-        self, table: Table, record: dict[str, Any], run: Callable[[exp.Query, Parameters, Stale | None], T]
-    ) -> T:
-        """Runs the file's query on what has become stale since the record, or on all where that cannot be told."""
-        for name in table.inputs:
-            self._warehouse.ensure(self._catalog[name])
-        now, arguments = self._consumed(table), table.arguments(self._warehouse.parameters)
-        if table.scope and record.get("sql") == now["sql"]:
-            changed = {name: version for name, version in record["inputs"].items() if version != now["inputs"][name]}
-            stale = stale_scopes(table, changed) if changed else None
-            if stale and all(self._engine.remembers(self._catalog[name], since) for name, since in changed.items()):
-                with suppress(ChangesExpired):
-                    return run(narrowed(table), arguments, stale)
-        return run(table.query, arguments, None)
-
-    def _first_faults(self, query: exp.Query, arguments: Parameters, stale: Stale | None) -> "pa.Table":
-        counted = exp.select("*", "count(*) OVER () AS _faults").from_(query.subquery("faults")).limit(PREVIEW_ROWS)
-        return self._engine.query(counted, arguments, stale)
-
-    def _record(self, name: str, record: dict[str, Any]) -> None:
-        with self._recording:
-            self._records[name], self._is_saved = record, False
-            if time.monotonic() - self._saved_at > SAVE_SECONDS:
-                self.save()
-
-
-def _messages(faults: "pa.Table") -> list[str]:
-    columns = (faults[name] for name in faults.column_names if name.lower() == "message")
-    return sorted({str(value) for column in columns for value in column.to_pylist() if value})

@@ -9,7 +9,7 @@ from importlib.resources import files
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.catalog.table import CUSTOM, Table
 from dq_platform.cycle.builder import Builder
-from dq_platform.engines.engine import Stale
+from dq_platform.catalog.scopes import Stale
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Value
@@ -23,50 +23,25 @@ class Removal:
     held: int
 
 
-def remove_runs_before(warehouse: Warehouse, cutoff: datetime) -> Removal:
+def remove_runs_before(builder: Builder, cutoff: datetime) -> Removal:
     """A raw table takes part if its `scope` names the run. Definitions, prices, rules and incidents stay."""
-    tables, now = [table for table in warehouse.catalog.values() if table.is_raw and table.scope], datetime.now(UTC)
-    own_kinds = " ".join(kind.name for kind in warehouse.catalog.kinds if kind.group == CUSTOM)
+    warehouse, catalog, now = builder.warehouse, builder.warehouse.catalog, datetime.now(UTC)
+    tables = [table for table in catalog.stored if table.is_raw and table.scope]
+    own_kinds = " ".join(kind.name for kind in catalog.kinds if kind.is_custom)
     given: dict[str, Value] = {"cutoff": cutoff, "now": now, "own_kinds": own_kinds, "held": "[]"}
-    with warehouse.writing() as builder:
-        _update_tables(warehouse, builder)
-        # Runs that are held may have findings of their own, which hold further ones.
-        while json.dumps(held := warehouse.rows(_query("held", tables), **given)) != given["held"]:
-            given["held"] = json.dumps(held)
-        expired = warehouse.query(_query("expired", tables), **given)
-        if expired.num_rows:
-            warehouse.upsert(REMOVED, expired)
-            runs = f"SELECT run_id AS scope FROM {REMOVED} WHERE removed_at = TIMESTAMP '{now.isoformat()}'"
-            for table in tables:
-                nothing = parse_query(f"SELECT * FROM {table.name} WHERE false")
-                warehouse.engine.replace(table, nothing, {}, Stale(parse_query(runs), {}))
-            _update_tables(warehouse, builder)
+    builder.build_all(catalog.stored)
+    # Runs that are held may have findings of their own, which hold further ones.
+    while json.dumps(held := warehouse.rows(_query("held", tables), **given)) != given["held"]:
+        given["held"] = json.dumps(held)
+    expired = warehouse.query(_query("expired", tables), **given)
+    if expired.num_rows:
+        warehouse.upsert(REMOVED, expired)
+        runs = f"SELECT run_id AS scope FROM {REMOVED} WHERE removed_at = TIMESTAMP '{now.isoformat()}'"
+        for table in tables:
+            nothing = parse_query(f"SELECT * FROM {table.name} WHERE false")
+            warehouse.engine.replace(table, nothing, {}, Stale(parse_query(runs), {}))
+        builder.build_all(catalog.stored)
     return Removal(expired.num_rows, len(held))
-
-
-def erase_old_error_texts(warehouse: Warehouse) -> None:
-    """Once after the stored texts were cleaned, deletes the earlier versions of all tables, which still hold them."""
-    with warehouse.writing() as builder:
-        stored = warehouse.recall("format")
-        if not stored.pop("has_old_texts", False):
-            return
-        _update_tables(warehouse, builder)
-        for table in warehouse.catalog.values():
-            if not table.problem and warehouse.engine.version(table) != "absent":
-                warehouse.engine.purge(table)
-        warehouse.remember("format", stored)
-
-
-def _update_tables(warehouse: Warehouse, builder: Builder) -> None:
-    def update(table: Table) -> None:
-        if table.group == CUSTOM:
-            # Each cycle reports a user's broken file.
-            with suppress(WarehouseError):
-                builder.build(table)
-        else:
-            builder.build(table)
-
-    list(builder.each([table for table in warehouse.catalog.values() if table.is_derived], update))
 
 
 def _query(name: str, tables: list[Table]) -> str:

@@ -11,13 +11,12 @@ from dq_platform.catalog.dialect import to_duckdb
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.catalog.table import Table
-from dq_platform.engines.engine import STALE_SCOPES, Stale
+from dq_platform.alerts.delivery.ledger import LEDGER
+from dq_platform.alerts.incidents.incident import TRAIL
+from dq_platform.catalog.scopes import STALE_SCOPES, Stale
+from dq_platform.engines.warehouse import Warehouse
 from dq_platform.formats import duck
 
-if TYPE_CHECKING:
-    from dq_platform.engines.warehouse import Warehouse
-
-TRAIL, LEDGER = "dq_incident_events", "dq_notifications"
 # In place of an error, a finding may give a job's termination code, or words of our own.
 _NO_ERROR = re.compile(r"[A-Z]+(_[A-Z]+)+|It stopped, while its stream went on")
 
@@ -29,7 +28,7 @@ def cleaned(texts: Iterable[str | None], only_codes: bool) -> list[str | None]:
         return [text for (text,) in connection.sql(to_duckdb(query, {"only_codes": only_codes})).fetchall()]
 
 
-def clean_stored_errors(warehouse: "Warehouse", tables: Iterable[Table]) -> None:
+def clean_stored_errors(warehouse: Warehouse, tables: Iterable[Table]) -> None:
     """Takes the tables that exist. Derived ones follow their inputs, as after any other change."""
     only_codes, raw = warehouse.settings.error_texts == "codes", [table for table in tables if table.is_raw]
     for table in raw:
@@ -45,7 +44,7 @@ def clean_stored_errors(warehouse: "Warehouse", tables: Iterable[Table]) -> None
         )
 
 
-def _clean_raw(warehouse: "Warehouse", table: Table, only_codes: bool) -> None:
+def _clean_raw(warehouse: Warehouse, table: Table, only_codes: bool) -> None:
     """The table stays the same table, so read positions stay valid."""
     warehouse.ensure(table)
     text = f"clean_error(error_message, {only_codes})"
@@ -56,7 +55,7 @@ def _clean_raw(warehouse: "Warehouse", table: Table, only_codes: bool) -> None:
     warehouse.engine.replace(table, inline_functions(parse_query(rows)), {}, stale)
 
 
-def _cleaned_evidence(warehouse: "Warehouse", raw: list[Table], only_codes: bool) -> dict[str, str]:
+def _cleaned_evidence(warehouse: Warehouse, raw: list[Table], only_codes: bool) -> dict[str, str]:
     """Each evidence that changes, and what it becomes. Only that of a failed load holds an error, after its step."""
     found = warehouse.rows(f"SELECT DISTINCT evidence FROM {TRAIL} WHERE kind = 'run_failed' AND evidence LIKE '%: %'")
     if not found:
@@ -70,7 +69,7 @@ def _cleaned_evidence(warehouse: "Warehouse", raw: list[Table], only_codes: bool
     return {start + old: start + (new or "") for (start, old), new in zip(parts, errors, strict=True) if new != old}
 
 
-def _names_with_colon(warehouse: "Warehouse", raw: list[Table]) -> list[str]:
+def _names_with_colon(warehouse: Warehouse, raw: list[Table]) -> list[str]:
     selects = [
         f"SELECT DISTINCT {column.name} AS name FROM {table.name} WHERE {column.name} LIKE '%: %'"
         for table in raw
@@ -80,7 +79,7 @@ def _names_with_colon(warehouse: "Warehouse", raw: list[Table]) -> list[str]:
     return [row["name"] for row in warehouse.rows(" UNION ".join(selects))] if selects else []
 
 
-def _clean_messages(warehouse: "Warehouse", evidence: Mapping[str, str]) -> None:
+def _clean_messages(warehouse: Warehouse, evidence: Mapping[str, str]) -> None:
     """A message quotes the evidence of its incidents whole."""
     replacements: dict[str, list[tuple[str, str]]] = {}
     for row in warehouse.rows(f"SELECT DISTINCT incident_id, evidence FROM {TRAIL}"):

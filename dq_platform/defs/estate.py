@@ -9,7 +9,8 @@ from typing import Any
 import dagster as dg
 
 from dq_platform.defs.resources import Lake
-from dq_platform.defs.snapshot import SNAPSHOT, reported_up_to, snapshot_fact
+from dq_platform.cycle.results import SNAPSHOT
+from dq_platform.defs.snapshot import reported_up_to, snapshot_fact
 from dq_platform.formats.rendering import escape_markdown
 from dq_platform.publish.lineage import model
 from dq_platform.publish.lineage.model import (
@@ -54,7 +55,7 @@ def _spec(asset: Asset, assets: dict[str, Asset], settings: Settings) -> dg.Asse
     return dg.AssetSpec(
         asset.key,
         deps=[assets[source].key for source in asset.upstream],
-        description=f"{kind} {escape_markdown(asset.name)}" + " (simulated)" * settings.simulated,
+        description=f"{kind} {escape_markdown(asset.name)}{' (simulated)' if settings.simulated else ''}",
         group_name=f"estate_{plain_name(asset.group or 'unlabelled').lower()}",
         owners=[_owner(asset.owner)] if asset.owner else [],
         kinds={icon},
@@ -172,9 +173,8 @@ def _health_verdict(asset: Asset, report: HealthReport) -> dict[str, Any]:
 
 
 def _expectation_verdict(asset: Asset, report: CheckReport) -> dict[str, Any]:
-    has_limit = report.threshold is not None and report.failure_rate is not None and bool(report.rows_failed)
-    is_tolerated = has_limit and (report.failure_rate or 0) <= (report.threshold or 0)
-    is_serious = report.status == "Failed Early" or (has_limit and not is_tolerated)
+    is_tolerated = bool(report.rows_failed) and report.is_over is False
+    is_serious = report.status == "Failed Early" or report.is_over
     facts = {
         name: getattr(report, name) for name in ("rule_id", "failure_rate", "threshold", "rows_failed", "rows_tested")
     }

@@ -37,7 +37,7 @@ def _check_lake(settings: Settings) -> Iterator[Finding]:
     yield from findings
     if all(finding.status != "problem" for finding in findings):
         with Warehouse(settings) as warehouse:
-            warehouse.exists()  # refuses a newer format
+            warehouse.stored_format()  # refuses a newer format
 
 
 def _check_local_lake(lake: places.LocalLake) -> Iterator[Finding]:

@@ -71,7 +71,7 @@ class Engine(Protocol):
     def remembers(self, table: Table, version: str) -> bool:
         """Whether the changes since that version can still be read."""
 
-    def query(self, query: exp.Query, parameters: Parameters, stale: Stale | None = None) -> pa.Table: ...
+    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table: ...
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         """Adds rows. With `skip_stored`, not those that differ from a stored row by their load id alone."""

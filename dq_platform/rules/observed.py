@@ -15,7 +15,7 @@ from dq_platform.rules.selection import name_ends_with, precedence
 if TYPE_CHECKING:
     from dq_platform.engines.warehouse import Warehouse
 
-INPUTS = ("dq_expectation_counts", "dq_datasets", "dq_update_result")
+INPUTS = ("dq_expectation_result", "dq_datasets", "dq_update_result")
 # An update may refresh only some datasets, so one that is absent is not gone at once.
 _DATASET_GRACE = timedelta(days=7)
 

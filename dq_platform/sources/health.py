@@ -1,13 +1,17 @@
 """What came of reading each place, and its record in source_health."""
 
 import os
-from dataclasses import dataclass
+import msgspec
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from dq_platform.sources.tables import SOURCE_OF
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
 from dq_platform.engines.warehouse import Row, Warehouse
 
+HEALTH = "source_health"
 MOST_PROBLEMS_NAMED = 3
 
 
@@ -22,6 +26,12 @@ class Reading:
     is_current: bool = False
 
 
+@dataclass(frozen=True)
+class LastRead:
+    at: datetime
+    readings: list[Reading]
+
+
 def location_of(path: Path, warehouse: Warehouse) -> str:
     """Relative where it can be, so that moving the project does not make its sources new."""
     folder = warehouse.settings.folder
@@ -33,36 +43,25 @@ def summary_of(problems: list[str]) -> str | None:
     return " ".join(problems[:MOST_PROBLEMS_NAMED]) + (f" And {others} more." if others > 0 else "") or None
 
 
-def last_readings(warehouse: Warehouse) -> dict[str, list[Reading]]:
-    return {
-        table: [Reading(location, status, message, is_current=any(more)) for location, status, message, *more in states]
-        for table, states in warehouse.recall("health").items()
-    }
+def last_readings(warehouse: Warehouse) -> dict[str, LastRead]:
+    return msgspec.convert(warehouse.recall("readings"), dict[str, LastRead])
 
 
-def last_read_at(warehouse: Warehouse, source: str) -> dict[str, datetime]:
-    return {table: datetime.fromisoformat(at) for table, at in warehouse.recall(f"read-{source}").items()}
+def remember_readings(warehouse: Warehouse, readings: Mapping[str, list[Reading]], at: datetime) -> None:
+    """Without their counts, so that they stay the same while the sources fare the same."""
+    states = {table: LastRead(at, [replace(r, records=0, rejected=0) for r in found]) for table, found in readings.items()}
+    warehouse.remember("readings", last_readings(warehouse) | states)
 
 
-def record_health(warehouse: Warehouse, source: str, readings: dict[str, list[Reading]]) -> None:
-    """Stores the readings of these tables. It sends no statement while they stay the same."""
-    read_at = datetime.now(UTC)
-    warehouse.remember(f"read-{source}", warehouse.recall(f"read-{source}") | dict.fromkeys(readings, read_at))
-    now = {table: [[r.location, r.status, r.message, r.is_current] for r in found] for table, found in readings.items()}
-    before = warehouse.recall("health")
-    if now.items() <= before.items():
-        return
-    stored = warehouse.rows("SELECT * FROM source_health")
+def store_health(warehouse: Warehouse, readings: Mapping[str, list[Reading]]) -> None:
+    stored, now = warehouse.rows(f"SELECT * FROM {HEALTH}"), datetime.now(UTC)
     earlier = {(row["table_name"], row["location"]): row for row in stored}
     fresh = [
-        {"source": source, "table_name": table} | _state(reading, earlier.get((table, reading.location), {}), read_at)
+        {"source": SOURCE_OF[table], "table_name": table} | _state(reading, earlier.get((table, reading.location), {}), now)
         for table, found in readings.items()
         for reading in found
     ]
-    # Forgotten first: after a crash in between, the table is compared again.
-    warehouse.remember("health", {table: state for table, state in before.items() if table not in now})
-    warehouse.overwrite("source_health", [row for row in stored if row["table_name"] not in readings] + fresh)
-    warehouse.remember("health", before | now)
+    warehouse.overwrite(HEALTH, [row for row in stored if row["table_name"] not in readings] + fresh)
 
 
 def _state(reading: Reading, earlier: Row, now: datetime) -> Row:

@@ -47,17 +47,11 @@ def ingest(
                 from dq_platform.sources.databricks import from_event_logs
 
                 return from_event_logs(warehouse, table, place, sweep=sweep, progress=progress, reread=reread)
-        return load_rules(warehouse)
+        raise TypeError(place)
 
-    places = [warehouse.settings.registry] if source == "registry" else getattr(warehouse.settings.sources, source)
-    with warehouse.writing():
-        began = datetime.now(UTC)
-        reject_stored_impossible_rows(warehouse)
-        for table in tables:
-            warehouse.ensure(warehouse.catalog[table])
-        readings = {table: [reading for place in places for reading in read(table, place)] for table in tables}
-        record_health(warehouse, source, readings)
-    return readings
+    began, outages = datetime.now(UTC), dict[Workspace, str | None]()
+    places = getattr(warehouse.settings.sources, source)
+    return {table: [reading for place in places for reading in read(table, place)] for table in tables}
 
 
 def _from_folder(

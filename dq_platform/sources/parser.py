@@ -12,7 +12,7 @@ from dq_platform.catalog.header import Column
 from dq_platform.catalog.table import LOAD_ID, RECORDS, Table
 from dq_platform.engines.embedded.translation import translate
 from dq_platform.formats import duck
-from dq_platform.settings.parameters import Parameters
+from dq_platform.settings.parameters import Parameters, used_in
 
 # What a value can cause, as opposed to a fault in the SQL.
 _VALUE_ERRORS = (duckdb.DataError, duckdb.InvalidInputException, duckdb.OutOfMemoryException)
@@ -30,7 +30,7 @@ class Parser:
 
     def kept(self) -> str:
         """Changes with the columns and the settings that decide what is kept of a record."""
-        return f"{[column.name for column in self._table.columns]} {self._table.arguments(self._parameters)}"
+        return f"{[column.name for column in self._table.columns]} {used_in(self._table.text, self._parameters)}"
 
     def parse(self, records: pa.Table) -> tuple[pa.Table, pa.Table]:
         """Takes `file`, `position` and `record`. Gives the rows to store, and `file`, `position` and `problem`."""
@@ -67,7 +67,7 @@ class Parser:
         columns = [column for column in self._table.columns if column.name != LOAD_ID]
         problem = f"coalesce(problem, {', '.join(filter(None, map(_misreading, columns)))}) AS problem"
         load_id = f"CAST({duck.quoted(self._loaded_at.isoformat())} AS TIMESTAMPTZ) AS {LOAD_ID}"
-        query = translate(self._table.query, self._table.arguments(self._parameters), frozenset()).text
+        query = translate(self._table.query, used_in(self._table.text, self._parameters), frozenset()).text
         return f"SELECT file, position, {problem}, {duckdb_casts(columns)}, {load_id} FROM ({query})"
 
 

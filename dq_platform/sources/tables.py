@@ -11,9 +11,11 @@ SYSTEM_TABLES = {
 }
 BILLING_TABLES = ("raw_usage", "raw_list_prices")
 
+REGISTRY = "registry"
 TABLES_BY_SOURCE = {
     "adf_logs": ("raw_adf_events",),
     "system_tables": tuple(SYSTEM_TABLES),
     "event_logs": ("raw_pipeline_events",),
-    "registry": ("dq_rule_versions",),
+    REGISTRY: ("dq_rule_versions",),
 }
+SOURCE_OF = {table: source for source, tables in TABLES_BY_SOURCE.items() for table in tables}

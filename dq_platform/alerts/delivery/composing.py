@@ -115,7 +115,7 @@ def _item(notice: Notice, impact: "Row", settings: Settings, catalog: Catalog) -
     incident, ui = notice.incident, settings.dagster_url
     links = {
         "Run": incident.run_url,
-        "Findings": ui and f"{ui}/assets/{'/'.join([*settings.key_prefix, incident.kind])}",
+        "Findings": ui and f"{ui}/assets/{'/'.join([*settings.key_prefix, 'dq_alerts'])}",
     }
     facts = {
         "Findings": str(incident.finding_count) if incident.finding_count > 1 else None,

@@ -7,7 +7,7 @@ from datetime import datetime, time, timedelta
 from dq_platform.alerts.channels.message import Event
 from dq_platform.alerts.delivery.routing import matching_routes
 from dq_platform.alerts.incidents.incident import FAILURE_KINDS, Incident
-from dq_platform.catalog.catalog import SLA_KIND
+from dq_platform.alerts.incidents.incident import SLA_KIND
 from dq_platform.settings import Settings
 from dq_platform.settings.alerts import LOG_ROUTE
 
@@ -45,20 +45,14 @@ def incident_of(key: str) -> str:
     return key.partition("/")[0]
 
 
-def first_told_at(incident: Incident, told: Told) -> datetime | None:
-    """A line in a log tells no one."""
-    sent = told.get(notice_key(incident, "opened"), {})
-    return min((at for route, at in sent.items() if at and route != LOG_ROUTE), default=None)
-
-
-def outstanding(incident: Incident, told: Told, settings: Settings) -> Iterator[Notice]:
+def outstanding(incident: Incident, told: Told, escalates_at: datetime | None, settings: Settings) -> Iterator[Notice]:
     routes = {LOG_ROUTE, *(route.name for route in settings.alerts.routes)}
-    for notice in _wanted(incident, told, settings):
+    for notice in _wanted(incident, told, escalates_at, settings):
         if notice.route in routes and notice.route not in told.get(notice.key, {}):
             yield notice
 
 
-def _wanted(incident: Incident, told: Told, settings: Settings) -> Iterator[Notice]:
+def _wanted(incident: Incident, told: Told, escalates_at: datetime | None, settings: Settings) -> Iterator[Notice]:
     was_announced = notice_key(incident, "opened") in told
     if incident.is_open and (was_announced or not incident.is_noise):
         awake_at = incident.snoozed_until or incident.opened_at
@@ -67,14 +61,12 @@ def _wanted(incident: Incident, told: Told, settings: Settings) -> Iterator[Noti
         for route, sent_at in told.get(notice_key(incident, "opened"), {}).items():
             if incident.snoozed_until and sent_at and sent_at < incident.snoozed_until:
                 yield Notice(incident, "reminder", route, awake_at)
-        told_at = first_told_at(incident, told)
         # An incident escalates once in its life: not again in a later round, nor to a route that is added later.
-        if told_at and incident.status == "Open" and not _has_escalated(incident, told):
-            sla = timedelta(minutes=getattr(settings.alerts.sla_minutes, incident.severity.lower()))
+        if escalates_at and incident.status == "Open" and not _has_escalated(incident, told):
             for route in _routes(incident, settings, escalation=True) or _reached(told, notice_key(incident, "opened")):
-                yield Notice(incident, "escalated", route, max(told_at, awake_at) + sla)
-    elif not incident.is_open and (believers := _think_it_open(incident, told)):
-        for route in believers:
+                yield Notice(incident, "escalated", route, escalates_at)
+    elif not incident.is_open and (notified_routes := _told_it_is_open(incident, told)):
+        for route in notified_routes:
             yield Notice(incident, "closed", route, incident.event_at)
     elif any(notice_key(incident, event) in told for event in ("opened", "passed", "closed", "digest")):
         return
@@ -91,7 +83,7 @@ def _reached(told: Told, key: str) -> list[str]:
     return [route for route, sent_at in told.get(key, {}).items() if sent_at]
 
 
-def _think_it_open(incident: Incident, told: Told) -> list[str]:
+def _told_it_is_open(incident: Incident, told: Told) -> list[str]:
     """Over all rounds, since an incident can reopen before its closing was sent."""
     routes: set[str] = set()
     for round_ in range(1, incident.round + 1):

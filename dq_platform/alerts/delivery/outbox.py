@@ -9,9 +9,9 @@ from functools import cached_property
 from dq_platform.alerts.delivery import ledger
 from dq_platform.alerts.delivery.composing import compose
 from dq_platform.alerts.delivery.ledger import LEDGER, Notification
-from dq_platform.alerts.delivery.notices import Notice, first_told_at, incident_of, notice_key, outstanding
+from dq_platform.alerts.delivery.notices import Notice, incident_of, notice_key, outstanding
 from dq_platform.alerts.incidents.incident import FAILURE_KINDS, OPEN, TRAIL, Incident
-from dq_platform.catalog.catalog import SLA_KIND
+from dq_platform.alerts.incidents.incident import SLA_KIND
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.alerts import LOG_ROUTE
 
@@ -26,26 +26,31 @@ _PENDING = f"""
         max(if(event IN ('opened', 'escalated') AND sent_at IS NOT NULL, round, 0)) AS reached_in,
         max(if(event = 'closed', round, 0)) AS closed_in,
         max(if(event IN ('opened', 'passed', 'closed', 'digest'), round, 0)) AS composed_in,
-        max(if(event = 'opened' AND sent_at IS NOT NULL AND route <> '{LOG_ROUTE}', round, 0)) AS notified_in,
         max(if(event = 'escalated', round, 0)) AS escalated_in
       FROM told GROUP BY incident_id, route
     ), rounds AS (
       SELECT incident_id, bool_or(reached_in > closed_in) AS is_thought_open, max(composed_in) AS composed_in,
-        max(notified_in) AS notified_in, max(escalated_in) AS escalated_in
+        max(escalated_in) AS escalated_in
       FROM routes GROUP BY incident_id
+    ), announced AS (
+      -- A line in a log tells no one.
+      SELECT incident_id, round, min(sent_at) AS told_at FROM told
+      WHERE event = 'opened' AND route <> '{LOG_ROUTE}' GROUP BY incident_id, round
     ), latest AS (
       SELECT incident_id, max(revision) AS revision FROM {TRAIL} GROUP BY incident_id
     ), pending AS (
-      SELECT incident_id, revision
+      SELECT incident_id, revision, told_at
       FROM {TRAIL} JOIN latest USING (incident_id, revision) LEFT JOIN rounds USING (incident_id)
+      LEFT JOIN announced USING (incident_id, round)
       WHERE {OPEN} OR is_thought_open
-        OR (notified_at IS NULL AND notified_in = round) OR (sla_breached_at IS NULL AND escalated_in = round)
+        OR (notified_at IS NULL AND told_at IS NOT NULL) OR (sla_breached_at IS NULL AND escalated_in = round)
         -- It healed before anyone was told, and is recent enough for a digest or is a failure.
         OR (status = 'Resolved' AND fix IS NULL AND coalesce(composed_in, 0) < round AND (
           coalesce(recovered_at, last_detected_at) > opened_at - INTERVAL 1 DAY
           OR (kind IN {FAILURE_KINDS} AND found_by <> 'first load' AND made_good_by IS NULL)))
     )
-    SELECT incident.*, told.notice, told.route, told.sent_at
+    SELECT incident.*, told.notice, told.route, told.sent_at, pending.told_at,
+      sla_due_at(pending.told_at, incident.snoozed_until, incident.severity, :sla_minutes) AS escalates_at
     FROM {TRAIL} AS incident
     JOIN pending ON pending.incident_id = incident.incident_id AND pending.revision = incident.revision
     LEFT JOIN told ON told.incident_id = incident.incident_id
@@ -60,8 +65,11 @@ class Outbox:
         self._incidents: dict[str, Incident] = {}
         # For each notice, the routes that it was composed for, and when each accepted it.
         self._told: dict[str, dict[str, datetime | None]] = {}
+        # For each incident, when its owner was told and when it escalates.
+        self._sla: dict[str, tuple[datetime | None, datetime | None]] = {}
         for row in warehouse.rows(_PENDING):
             notice, route, sent_at = row.pop("notice"), row.pop("route"), row.pop("sent_at")
+            self._sla[row["incident_id"]] = row.pop("told_at"), row.pop("escalates_at")
             self._incidents[row["incident_id"]] = Incident(**row)
             if notice:
                 self._told.setdefault(notice, {})[route] = sent_at
@@ -80,7 +88,7 @@ class Outbox:
         return [
             replace(notice, has_own_sensor=incident.kind in self._kinds)
             for incident in self._incidents.values()
-            for notice in outstanding(incident, self._told, self._warehouse.settings)
+            for notice in outstanding(incident, self._told, self._sla[incident.incident_id][1], self._warehouse.settings)
             # An escalation is composed once, for all of its routes.
             if notice.event == "escalated" or (incident.incident_id, notice.route) not in busy
         ]
@@ -100,31 +108,15 @@ class Outbox:
     def trail_entries(self, now: datetime) -> Iterator[Incident]:
         """What the ledger knows and the trail does not yet. The ledger is written first, so a crash loses neither."""
         for incident in self._incidents.values():
-            if not incident.notified_at and (told_at := first_told_at(incident, self._told)):
+            if not incident.notified_at and (told_at := self._sla[incident.incident_id][0]):
                 yield (incident := incident.after("notified", now, notified_at=told_at))
             if not incident.sla_breached_at and notice_key(incident, "escalated") in self._told:
                 yield incident.after("sla_breached", now, sla_breached_at=now)
 
 
 def agenda(warehouse: Warehouse) -> dict[str, float]:
-    """For each kind, when its next message is due, as a Unix time. It sends no statement while nothing changes."""
-    for name in (TRAIL, LEDGER):
-        warehouse.ensure(warehouse.catalog[name])
-    versions = [warehouse.engine.version(warehouse.catalog[name]) for name in (TRAIL, LEDGER)]
-    kinds = [kind.name for kind in warehouse.catalog.kinds]
-    state = hashlib.sha256(
-        repr((versions, kinds, warehouse.settings.alerts, warehouse.settings.time_zone)).encode()
-    ).hexdigest()
-    remembered = warehouse.recall("agenda")
-    if remembered.get("state") != state:
-        outbox = Outbox(warehouse)
-        times = [(notice.due_at.timestamp(), notice.kind) for notice in outbox.notices]
-        times += [
-            (n.next_attempt_at.timestamp(), kind)
-            for n in outbox.unsent
-            if n.next_attempt_at
-            for kind in outbox.senders(n)
-        ]
-        remembered = {"state": state, "due": {kind: at for at, kind in sorted(times, reverse=True)}}
-        warehouse.remember("agenda", remembered)
-    return dict(remembered["due"])
+    """For each kind, when its next message is due, as a Unix time."""
+    outbox = Outbox(warehouse)
+    times = [(notice.due_at, notice.kind) for notice in outbox.notices]
+    times += [(n.next_attempt_at, kind) for n in outbox.unsent if n.next_attempt_at for kind in outbox.senders(n)]
+    return {kind: at.timestamp() for at, kind in sorted(times, reverse=True)}

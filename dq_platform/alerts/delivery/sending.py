@@ -14,7 +14,7 @@ from dq_platform.alerts.channels.message import Message
 from dq_platform.alerts.delivery import ledger
 from dq_platform.alerts.delivery.ledger import Notification
 from dq_platform.alerts.delivery.outbox import Outbox
-from dq_platform.alerts.incidents.incident import publish, record
+from dq_platform.alerts.incidents.incident import record
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.alerts import LOG_ROUTE
 
@@ -29,15 +29,13 @@ def as_text(notification: Notification) -> str:
 def deliver(
     warehouse: Warehouse, log: Callable[[str], None], *, kinds: Set[str] | None = None, now: datetime | None = None
 ) -> list[Notification]:
-    """Sends the due messages of these kinds, or of all. Returns each with its outcome."""
-    with warehouse.writing():
-        first = _Round(warehouse, log, now)
-        outcomes = first.run(kinds)
-        # Newer messages may have waited behind one that was left over.
-        if any(outcome.status != "Failed" and outcome.notification_id in first.retried for outcome in outcomes):
-            outcomes += _Round(warehouse, log, now).run(kinds)
-        record(warehouse, Outbox(warehouse).trail_entries(now or datetime.now(UTC)))
-        publish(warehouse)
+    """Sends the due messages of these kinds, or of all, under the incidents' lock. Returns each with its outcome."""
+    first = _Round(warehouse, log, now)
+    outcomes = first.run(kinds)
+    # Newer messages may have waited behind one that was left over.
+    if any(outcome.status != "Failed" and outcome.notification_id in first.retried for outcome in outcomes):
+        outcomes += _Round(warehouse, log, now).run(kinds)
+    record(warehouse, Outbox(warehouse).trail_entries(now or datetime.now(UTC)))
     return outcomes
 
 

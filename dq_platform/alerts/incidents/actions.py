@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING, Any, Literal, get_args
 
-from dq_platform.alerts.incidents.incident import Incident, current, publish, record
+from dq_platform.alerts.incidents.incident import Incident, current, record
 from dq_platform.errors import UserError
 
 if TYPE_CHECKING:
@@ -37,7 +37,10 @@ def find(warehouse: "Warehouse", incident_id: str) -> Incident:
 
 @dataclass(frozen=True)
 class Action:
-    """One person's action on one incident. Each method stores it, and returns the incident as it then is."""
+    """One person's action on one incident, under the incidents' lock.
+
+    Each method stores it, and returns the incident as it then is.
+    """
 
     warehouse: "Warehouse"
     incident_id: str
@@ -46,20 +49,18 @@ class Action:
     now: datetime = field(default_factory=lambda: datetime.now(UTC))
 
     def acknowledge(self) -> Incident:
-        with self._incident() as incident:
-            first = incident.acknowledged_at or self.now
-            return self._store(incident, "acknowledged", status="Acknowledged", acknowledged_at=first)
+        incident = self._open_incident()
+        first = incident.acknowledged_at or self.now
+        return self._store(incident, "acknowledged", status="Acknowledged", acknowledged_at=first)
 
     def assign(self, assignee: str) -> Incident:
         if not assignee.strip():
             raise UserError("Name who the incident is assigned to.")
-        with self._incident() as incident:
-            return self._store(incident, "assigned", assignee=assignee.strip())
+        return self._store(self._open_incident(), "assigned", assignee=assignee.strip())
 
     def snooze(self, duration: str) -> Incident:
-        length = snooze_length(duration)
-        with self._incident() as incident:
-            return self._store(incident, "snoozed", snoozed_until=self.now + length)
+        until = self.now + snooze_length(duration)
+        return self._store(self._open_incident(), "snoozed", snoozed_until=until)
 
     def resolve(
         self,
@@ -74,30 +75,27 @@ class Action:
             raise UserError("Give the reason for the resolution.")
         if fix != "source" and not (permitted_use and (fields or fix == "excluded")):
             raise UserError("A downstream fix needs the fields that it touched, and the use that is still permitted.")
-        with self._incident(may_be_resolved=True) as incident:
-            return self._store(
-                incident,
-                "resolved",
-                status="Resolved",
-                closed_as="Fixed",
-                resolved_at=incident.resolved_at or self.now,
-                fix=fix,
-                fix_reason=reason,
-                fix_fields=", ".join(fields) or None,
-                fix_rule_version=rule_version or incident.rule_version,
-                permitted_use=permitted_use,
-            )
+        incident = self._open_incident(or_resolved=True)
+        return self._store(
+            incident,
+            "resolved",
+            status="Resolved",
+            closed_as="Fixed",
+            resolved_at=incident.resolved_at or self.now,
+            fix=fix,
+            fix_reason=reason,
+            fix_fields=", ".join(fields) or None,
+            fix_rule_version=rule_version or incident.rule_version,
+            permitted_use=permitted_use,
+        )
 
-    @contextmanager
-    def _incident(self, *, may_be_resolved: bool = False) -> Iterator[Incident]:
-        with self.warehouse.writing():
-            incident = find(self.warehouse, self.incident_id)
-            if not incident.is_open and not (may_be_resolved and incident.status == "Resolved"):
-                raise UserError(f"{incident.incident_id} is {incident.status} already.")
-            yield incident
+    def _open_incident(self, *, or_resolved: bool = False) -> Incident:
+        incident = find(self.warehouse, self.incident_id)
+        if not incident.is_open and not (or_resolved and incident.status == "Resolved"):
+            raise UserError(f"{incident.incident_id} is {incident.status} already.")
+        return incident
 
     def _store(self, incident: Incident, event: str, **changes: Any) -> Incident:
         changed = incident.after(event, self.now, actor=self.actor, note=self.note, **changes)
         record(self.warehouse, [changed])
-        publish(self.warehouse)
         return changed

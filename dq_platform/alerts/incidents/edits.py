@@ -1,6 +1,6 @@
 """What people have edited since incidents were last tracked. An incident that an edit ends has not recovered."""
 
-import hashlib
+from dq_platform.formats.digests import digest
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
@@ -24,7 +24,7 @@ class Edits:
     @classmethod
     def between(cls, before: Mapping[str, str], now: Mapping[str, str]) -> Self:
         """Takes two results of `digests`."""
-        changed = [name.split(" ") for name, digest in before.items() if now.get(name) != digest]
+        changed = [name.split(" ") for name, old in before.items() if now.get(name) != old]
         limits = {kind for what, kind in changed if what == "limits"}
         return cls(limits, {kind for what, kind in changed if what != "registry"}, ["registry", ""] in changed)
 
@@ -32,14 +32,14 @@ class Edits:
         return incident.kind in self.kinds or (self.has_registry and incident.rule_id is not None)
 
 
-def digests(warehouse: "Warehouse") -> dict[str, str]:
+def digests(warehouse: "Warehouse", registry: str | None) -> dict[str, str]:
     limits = limit_parameters(warehouse.settings.alerts)
     subjects = {**label_parameters(warehouse.settings), "environments": warehouse.parameters["environments"]}
-    edited: dict[str, object] = {"registry ": warehouse.recall("registry").get("rules")}
+    edited: dict[str, object] = {"registry ": registry}
     for kind in warehouse.catalog.kinds:
-        tables = sorted(warehouse.catalog.needed_for([kind.name], through_state=False), key=lambda table: table.name)
+        tables = sorted({kind, *warehouse.catalog.needed_for([kind.name], through_state=False)}, key=lambda t: t.name)
         for what, parameters in (("limits", limits), ("subjects", subjects)):
-            used = {name: value for table in tables for name, value in table.arguments(parameters).items()}
+            used = {name: value for table in tables for name, value in warehouse.catalog.arguments(table, parameters).items()}
             edited[f"{what} {kind.name}"] = sorted(used.items())
-        edited[f"sql {kind.name}"] = [table.body for table in tables if table.group == CUSTOM]
-    return {name: hashlib.sha256(repr(value).encode()).hexdigest()[:16] for name, value in edited.items()}
+        edited[f"sql {kind.name}"] = [table.body for table in tables if table.is_custom]
+    return {name: digest(value) for name, value in edited.items()}

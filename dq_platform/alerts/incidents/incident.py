@@ -14,6 +14,8 @@ LATEST = f"SELECT * FROM {TRAIL} QUALIFY row_number() OVER (PARTITION BY inciden
 OPEN = "status IN ('Open', 'Acknowledged')"
 # These are told even if a later run has recovered them by then.
 FAILURE_KINDS = ("run_failed", "failed_early")
+# The kind whose sensor sends escalations.
+SLA_KIND = "sla_breached"
 
 FoundBy = Literal["first load", "upgrade", "cycle"]
 
@@ -115,9 +117,3 @@ def current(warehouse: "Warehouse", where: str, **parameters: "Value") -> list[I
 
 def record(warehouse: "Warehouse", changes: Iterable[Incident]) -> None:
     warehouse.append(TRAIL, [vars(incident) for incident in changes])
-
-
-def publish(warehouse: "Warehouse") -> None:
-    """Updates the tables that are derived from the trail."""
-    with warehouse.writing() as builder:
-        builder.build_all([table for table in warehouse.catalog.downstream_of(TRAIL) if table.is_derived])

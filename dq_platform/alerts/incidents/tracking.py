@@ -1,6 +1,7 @@
 """Keeps incidents in step with the episodes that the data shows, without ever changing an incident's id."""
 
 from collections import defaultdict
+from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
 from math import inf
@@ -45,30 +46,26 @@ _SHARED_RUNS = f"""
       AND (found.made_good_by IS DISTINCT FROM 'retry' OR found.subject = incident.subject)"""
 
 
-def track_incidents(warehouse: Warehouse, now: datetime) -> list[Incident]:
-    """Opens, updates and closes incidents. Returns those that it changed."""
+@dataclass(frozen=True)
+class Tracked:
+    changes: list[Incident]
+    open_count: int
+    # When an episode that waits for its cause must be looked at again, as a Unix time.
+    held_until: float | None
 
-    def versions() -> dict[str, str]:
-        return {name: warehouse.engine.version(warehouse.catalog[name]) for name in ("dq_episodes", TRAIL)}
 
-    before, rules = warehouse.recall("tracking"), digests(warehouse)
-    is_due = now.timestamp() >= (before.get("held_until") or inf)
-    if before.get("versions") == versions() and before.get("rules") == rules and not is_due:
-        return []
+def track_incidents(warehouse: Warehouse, now: datetime, rules: dict[str, str]) -> Tracked:
+    """Opens, updates and closes incidents. `rules` is what `edits.digests` gives."""
+    before = warehouse.recall("tracking")
     edits = Edits.between(before.get("rules", {}), rules)
     still_open = {incident.incident_id: incident for incident in current(warehouse, OPEN)}
     changes, held = _changes(warehouse, now, _found_by(warehouse, before), edits, still_open)
     record(warehouse, changes)
+    warehouse.remember("tracking", {"rules": rules})
     still_open |= {incident.incident_id: incident for incident in changes}
     count = sum(incident.is_open and not incident.is_noise for incident in still_open.values())
-    held_until = min(((episode.last_detected_at + WAIT_FOR_CAUSE).timestamp() for episode in held), default=None)
-    warehouse.remember("tracking", {"versions": versions(), "rules": rules, "open": count, "held_until": held_until})
-    return changes
-
-
-def open_count(warehouse: Warehouse) -> int:
-    """As of the last tracking, without a statement."""
-    return int(warehouse.recall("tracking")["open"])
+    due = ((episode.last_detected_at + WAIT_FOR_CAUSE).timestamp() for episode in held)
+    return Tracked(changes, count, min(due, default=None))
 
 
 def _changes(

@@ -26,7 +26,8 @@ from dq_platform.engines.databricks.results import as_arrow, exact_times, with_e
 from dq_platform.engines.databricks.sql import DatabricksSql, as_declared, identifier, is_recursive, staging_name
 from dq_platform.engines.databricks.volume import Volume
 from dq_platform.catalog.scopes import STALE_SCOPES, Stale
-from dq_platform.engines.databricks.known import Known, KnownTables, comments_of, digest, shape_of
+from dq_platform.engines.databricks.known import Known, KnownTables, comments_of, shape_of
+from dq_platform.formats.digests import digest
 from dq_platform.engines.databricks.lease import Lease
 from dq_platform.engines.engine import ChangesExpired
 from dq_platform.engines.locking import OnWait
@@ -185,10 +186,8 @@ class DatabricksEngine:
     def remembers(self, table: Table, version: str) -> bool:
         return not table.may_be_view and version.partition(":")[0] == self.version(table).partition(":")[0]
 
-    def query(self, query: exp.Query, parameters: Parameters, stale: Stale | None = None) -> pa.Table:
-        scopes = {STALE_SCOPES: f"({self._sql.stale_scopes(stale)})"} if stale else {}
-        with _reading_changes() if stale else nullcontext():
-            return as_arrow(exact_times(self._run(with_exact_times(self._sql.select(query, scopes)), parameters)))
+    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table:
+        return as_arrow(exact_times(self._run(with_exact_times(self._sql.select(query)), parameters)))
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         rows = _typed(table, rows)

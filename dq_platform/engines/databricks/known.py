@@ -1,6 +1,6 @@
 """What the databricks engine knows of its tables without waking the warehouse. It is kept in the Volume."""
 
-import hashlib
+from dq_platform.formats.digests import digest
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -52,10 +52,6 @@ class KnownTables:
                 with suppress(msgspec.DecodeError):
                     self._by_lock[lock] = msgspec.json.decode(content or b"{}", type=dict[str, Known])
             return self._by_lock[lock]
-
-
-def digest(value: object) -> str:
-    return hashlib.sha256(repr(value).encode()).hexdigest()[:8]
 
 
 def shape_of(table: Table) -> str:

@@ -93,9 +93,7 @@ class EmbeddedEngine:
     def remembers(self, table: Table, version: str) -> bool:
         return self._scans.changes(table, version) is not None
 
-    def query(self, query: exp.Query, parameters: Parameters, stale: Stale | None = None) -> pa.Table:
-        if stale:
-            self._keep_scopes(stale)
+    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table:
         with self._memory_for(query):
             select = self._scans.sql(query, parameters)
             result = self._session.run(lambda: self._session.cursor.sql(select))

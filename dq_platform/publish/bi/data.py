@@ -10,14 +10,12 @@ import pyarrow.parquet
 
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.table import Table
-from dq_platform.cycle.builder import Builder
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.formats import duck
 from dq_platform.publish.bi.origin import DataFiles
 from dq_platform.publish.bi.star import Sort, Star, sort_of
 from dq_platform.publish.bi.targets import Manifest, target_at
 
-VERSIONS = "_versions.json"
 # A table is read in spans of days of about this many rows, so that years of history need not fit in memory.
 BATCH_ROWS = 250_000
 _ARROW_TYPES: dict[Sort, pa.DataType] = {
@@ -31,31 +29,11 @@ _ARROW_TYPES: dict[Sort, pa.DataType] = {
 }
 
 
-def update_star(warehouse: Warehouse, builder: Builder) -> None:
-    """Builds what is stale of the star and its inputs, as after an upgrade or a change of settings."""
-    exported = (table.name for table in Star(warehouse.catalog).exported)
-    needed = warehouse.catalog.needed_for(exported, through_state=False)
-    builder.build_all([table for table in needed if table.is_derived])
-
-
-def export_data(warehouse: Warehouse, files: DataFiles) -> list[str]:
-    """Rewrites the files whose table has changed, and returns their names."""
-    target, tables = target_at(files.place), Star(warehouse.catalog).exported
-    written = []
-    # The lock keeps a cycle from changing one table after another has been exported.
-    with warehouse.writing(), TemporaryDirectory(prefix="dq_platform-") as scratch:
-        versions = Manifest(target, VERSIONS)
-        for table in tables:
-            name, version = files.name_of(table.name), warehouse.engine.version(table)
-            if versions.get(name) != version or not target.has(name):
-                draft = _as_parquet(warehouse, table, Path(scratch, "table.parquet"))
-                with (_as_csv(table, draft) if files.format == "csv" else draft).open("rb") as content:
-                    target.put(name, content)
-                versions[name] = version
-                written.append(name)
-        if written:
-            versions.save()
-    return written
+def export_table(warehouse: Warehouse, table: Table, files: DataFiles) -> None:
+    with TemporaryDirectory(prefix="dq_platform-") as scratch:
+        draft = _as_parquet(warehouse, table, Path(scratch, "table.parquet"))
+        with (_as_csv(table, draft) if files.format == "csv" else draft).open("rb") as content:
+            target_at(files.place).put(files.name_of(table.name), content)
 
 
 def _as_parquet(warehouse: Warehouse, table: Table, path: Path) -> Path:

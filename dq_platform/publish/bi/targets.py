@@ -75,7 +75,7 @@ class Manifest(dict[str, str]):
 
     def __init__(self, target: ExportTarget, name: str) -> None:
         self._target, self._name = target, name
-        # A damaged one counts as empty: data is written again, and no project file is taken for unedited.
+        # A damaged one counts as empty: no project file is taken for unedited.
         if target.has(name):
             with suppress(msgspec.DecodeError):
                 self.update(msgspec.json.decode(target.read(name), type=dict[str, str]))

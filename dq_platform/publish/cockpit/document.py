@@ -34,14 +34,13 @@ _SCRIPTS = (
     *(f"views/{view}" for view in ("now", "freshness", "trends", "rules", "runs")),
     "app",
 )
-_GENERATED = re.compile(rb'(?<=<meta name="generated" content=")[^"]*')
+GENERATED = re.compile(rb'(?<=<meta name="generated" content=")[^"]*')
 
 
-def render(content: Mapping[str, Any], now: datetime, fingerprint: str) -> bytes:
+def render(content: Mapping[str, Any], now: datetime) -> bytes:
     scripts = [*_chart_library(), own_code()["script"]]
     page = Template(own_code()["page"]).substitute(
         generated=_stamp(now),
-        fingerprint=fingerprint,
         script_hashes=" ".join(map(_hash_source, scripts)),
         style=own_code()["style"],
         # Without a `<`, no text from a log can end the element that holds it.
@@ -51,12 +50,8 @@ def render(content: Mapping[str, Any], now: datetime, fingerprint: str) -> bytes
     return page.encode()
 
 
-def has_fingerprint(page: bytes, fingerprint: str) -> bool:
-    return f'<meta name="fingerprint" content="{fingerprint}">'.encode() in page and page.endswith(b"</html>\n")
-
-
 def restamped(page: bytes, now: datetime) -> bytes:
-    return _GENERATED.sub(_stamp(now).encode(), page, count=1)
+    return GENERATED.sub(_stamp(now).encode(), page, count=1)
 
 
 @cache

@@ -18,7 +18,7 @@ def extended(feed: Feed, reports: Iterable[Report], known: Shape, reported_up_to
     new = [
         report
         for digest, report in by_digest.items()
-        if digest not in feed.seen and (_is_latest(report) or (feed.made_from and report.asset_id in known.assets))
+        if digest not in feed.seen and (_is_latest(report) or (feed.seen and report.asset_id in known.assets))
     ]
     # Numbered by the clock, so that a lost feed never starts below what has been reported.
     first = max(time.time_ns() // 1000, *(number + 1 for number in (reported_up_to, *feed.pending)))

@@ -50,6 +50,8 @@ class CheckReport(msgspec.Struct, tag="check", kw_only=True):
     rows_failed: int | None
     failure_rate: float | None
     threshold: float | None
+    # None without a threshold or a count.
+    is_over: bool | None = None
 
 
 class HealthReport(msgspec.Struct, tag="health", kw_only=True):
@@ -73,18 +75,21 @@ class Feed(msgspec.Struct):
     pending: dict[int, Report] = {}
     # Digests of what has been put into the feed, and is recent enough to come up again.
     seen: set[str] = set()
-    # The versions of the tables that it was made from.
-    made_from: str = ""
 
 
 T = TypeVar("T", Shape, Feed)
 
 
+def stored(folder: Path, part: type[T]) -> bytes:
+    path = folder / f"{part.__name__.lower()}.json"
+    return path.read_bytes() if path.exists() else b""
+
+
 def load(folder: Path, part: type[T]) -> T:
     """An absent or damaged file is an empty one: the next run makes it again."""
     try:
-        return msgspec.json.decode((folder / f"{part.__name__.lower()}.json").read_bytes(), type=part)
-    except (FileNotFoundError, msgspec.DecodeError):
+        return msgspec.json.decode(stored(folder, part), type=part)
+    except msgspec.DecodeError:
         return part()
 
 

@@ -2,10 +2,11 @@
 
 from datetime import timedelta
 from importlib.resources import files
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from dq_platform.formats.digests import digest
 from dq_platform.publish.lineage import model
 from dq_platform.publish.lineage.feed import extended
 from dq_platform.publish.lineage.model import CheckReport, Feed, HealthReport, Report, RunReport, Shape
@@ -18,8 +19,7 @@ INPUTS = (
     "etl_audit",
     "dq_flow_result",
     "dq_expectation_result",
-    "run_edges",
-    "dataset_edges",
+    "asset_edges",
     "run_ancestors",
     "failed_steps",
     "dq_alerts",
@@ -27,17 +27,14 @@ INPUTS = (
 )
 # A run that arrives later than this after the newest one is no news.
 RECENT = timedelta(days=2)
-_EDGES = "SELECT upstream_id, asset_id FROM run_edges UNION SELECT upstream_id, asset_id FROM dataset_edges"
+_EDGES = "SELECT upstream_id, asset_id FROM asset_edges"
 _NEWEST = "SELECT max(started_at) AS at FROM etl_audit WHERE started_at <= current_timestamp() + INTERVAL 1 DAY"
 
 
-def write_snapshot(warehouse: "Warehouse", reported_up_to: int) -> tuple[Shape, Feed]:
-    """Sends no statement while the tables stay the same. The caller holds the lake's lock."""
+def write_snapshot(warehouse: "Warehouse", reported_up_to: int) -> dict[str, Any]:
+    """Returns what the sensors need to know of it."""
     settings = warehouse.settings.lineage
     shape, feed = model.load(settings.path, Shape), model.load(settings.path, Feed)
-    made_from = repr([settings.days, *(warehouse.engine.version(warehouse.catalog[name]) for name in INPUTS)])
-    if feed.made_from == made_from and (shape.assets or not feed.seen):
-        return shape, feed
     runs, checks, health = _rows(warehouse, "runs", "checks", "health")
     reports: list[Report] = [*msgspec.convert([run for run in runs if run["at"]], list[RunReport])]
     reports += msgspec.convert([check for check in checks if check["status"] != "No Data"], list[CheckReport])
@@ -45,10 +42,10 @@ def write_snapshot(warehouse: "Warehouse", reported_up_to: int) -> tuple[Shape, 
     latest = (run for run in runs if run["is_latest"])
     known, shape = shape, build_shape(latest, warehouse.rows(_EDGES), checks, judged, shape)
     reports += msgspec.convert([row for row in health if row["asset_id"] in shape.assets], list[HealthReport])
-    feed = msgspec.structs.replace(extended(feed, reports, known, reported_up_to), made_from=made_from)
+    feed = extended(feed, reports, known, reported_up_to)
     model.save(settings.path, shape)
     model.save(settings.path, feed)
-    return shape, feed
+    return {"assets": len(shape.assets), "shape": digest(shape), "last_report": str(max(feed.pending, default=0))}
 
 
 def latest_results(warehouse: "Warehouse") -> list[CheckReport | HealthReport]:

@@ -13,6 +13,7 @@ from dq_platform.settings.places import EventLogs, SystemTables
 from dq_platform.sources.files.loading import store_rejections
 from dq_platform.sources.health import Reading
 from dq_platform.sources.parser import Parser
+from dq_platform.sources.removed import loadable
 from dq_platform.sources.reread import Reread
 
 Progress = Callable[[str], None]
@@ -84,7 +85,7 @@ class LiveLoad:
         self.warehouse.remember(self._document, msgspec.to_builtins(self.memory))
 
     def store(self, rows: pa.Table) -> None:
-        self.warehouse.append(self.table.name, rows, skip_stored=True)
+        self.warehouse.append(self.table.name, loadable(self.warehouse, self.table, rows), skip_stored=True)
         self.count(rows.num_rows)
 
     def count(self, records: int) -> None:

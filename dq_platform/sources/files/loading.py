@@ -27,6 +27,7 @@ from dq_platform.sources.files.log_file import LogFile, Position, read_new
 from dq_platform.sources.files.read_ahead import read_ahead
 from dq_platform.sources.health import Reading, summary_of
 from dq_platform.sources.parser import Parser
+from dq_platform.sources.removed import loadable
 from dq_platform.sources.reread import Reread
 
 REJECTED = "raw_rejected_records"
@@ -199,7 +200,7 @@ class FileLoad:
         rejections += [(name, *refusal) for name, piece in batch.pieces for refusal in piece.refused]
         self._find_wrong_kinds(batch, sorted(rejections))
         skip_stored = batch.has_rereads or self._expects_repeats or self._may_repeat
-        self._warehouse.append(self._table.name, rows, skip_stored=skip_stored)
+        self._warehouse.append(self._table.name, loadable(self._warehouse, self._table, rows), skip_stored=skip_stored)
         self._reject([rejection for rejection in rejections if rejection[0] not in self._wrong_kind])
         self._save_positions(dict(self._positions_after(batch)))
         self._loaded.records += records.num_rows

@@ -9,7 +9,8 @@ SELECT
   result.rows_tested,
   result.rows_failed,
   CAST(result.failure_rate AS DOUBLE) AS failure_rate,
-  CAST(result.threshold AS DOUBLE) AS threshold
+  CAST(result.threshold AS DOUBLE) AS threshold,
+  exceeds_threshold(result.rows_failed, result.rows_tested, result.threshold) AS is_over
 FROM dq_expectation_result AS result
 JOIN dq_flow_result AS flow
   ON flow.run_id = result.run_id AND flow.flow_name = result.flow_name AND flow.window_start <=> result.window_start

@@ -1,0 +1,57 @@
+"""Keeps the files outside the lake current: the cockpit, the data for BI, and the estate's snapshot."""
+
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from dq_platform.catalog.table import WRITER
+from dq_platform.cycle.builder import Builder
+from dq_platform.cycle.results import COCKPIT, SNAPSHOT
+from dq_platform.publish.bi.data import export_table
+from dq_platform.publish.bi.origin import DataFiles
+from dq_platform.publish.bi.star import Star
+from dq_platform.publish.bi.targets import target_at
+from dq_platform.publish.cockpit import publishing
+from dq_platform.publish.cockpit.queries import input_tables
+from dq_platform.publish.lineage import model, snapshot
+
+
+def refresh_cockpit(builder: Builder, path: Path, now: datetime | None = None) -> dict[str, Any]:
+    """A page whose inputs are unchanged still gets the new time: data falls overdue just when nothing arrives."""
+    warehouse, memory, now = builder.warehouse, builder.memories[WRITER], now or datetime.now(UTC)
+    last = memory.records.get(COCKPIT)
+    memory.unless_unchanged(
+        COCKPIT,
+        partial(publishing.write_cockpit, warehouse, path, now),
+        reads=builder.readable(input_tables()),
+        facts=publishing.made_with(warehouse),
+        stamp=partial(publishing.without_time, path),
+    )
+    if not (was_written := memory.records[COCKPIT] is not last):
+        publishing.restamp(path, now)
+    return {"path": path, "bytes": path.stat().st_size, "tables_read": was_written}
+
+
+def export_data(builder: Builder, files: DataFiles) -> list[str]:
+    """Rewrites the files whose table has changed, and returns their names."""
+    warehouse, memory, target, written = builder.warehouse, builder.memories[WRITER], target_at(files.place), []
+    for table in Star(warehouse.catalog).exported:
+        name = files.name_of(table.name)
+        last = memory.records.get(record := f"{files.address}/{name}")
+        export = partial(export_table, warehouse, table, files)
+        memory.unless_unchanged(record, export, reads=builder.readable([table.name]), stamp=partial(target.has, name))
+        if memory.records[record] is not last:
+            written.append(name)
+    return written
+
+
+def refresh_snapshot(builder: Builder, reported_up_to: int) -> dict[str, Any]:
+    settings = builder.warehouse.settings.lineage
+    return builder.memories[WRITER].unless_unchanged(
+        SNAPSHOT,
+        partial(snapshot.write_snapshot, builder.warehouse, reported_up_to),
+        reads=builder.readable(snapshot.INPUTS),
+        facts=settings.days,
+        stamp=lambda: [model.stored(settings.path, part) for part in (model.Shape, model.Feed)],
+    )
