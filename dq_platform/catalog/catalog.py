@@ -9,7 +9,7 @@ from sqlglot import exp
 from dq_platform.catalog.functions import SQL_FOLDER
 from dq_platform.catalog.generated import gathered, key_check, part_of, rebuild_check
 from dq_platform.catalog.parsing import parse_query, tables_in
-from dq_platform.catalog.table import CUSTOM, INCIDENTS, Table
+from dq_platform.catalog.table import INCIDENTS, Table
 from dq_platform.settings.parameters import Parameters, used_in
 
 
@@ -58,7 +58,7 @@ class Catalog(Mapping[str, Table]):
         return self.behind(file.inputs)
 
     def needed_for(self, names: Iterable[str], *, through_state: bool = True) -> list[Table]:
-        """The stored tables behind these names and all that they read. `through_state` adds what state is written with."""
+        """The stored tables behind these names and all that they read; `through_state`, also what Python does."""
         needed = set(self.behind(names))
         for table in reversed(self.stored):
             if table in needed and (through_state or not table.is_state):

@@ -4,10 +4,10 @@ import keyword
 import re
 
 from dq_platform.catalog.catalog import Catalog
-from dq_platform.catalog.parsing import parse_query, tables_in
-from dq_platform.catalog.table import Table
 from dq_platform.catalog.generated import KEY_CHECK, REBUILD_CHECK
+from dq_platform.catalog.parsing import parse_query, tables_in
 from dq_platform.catalog.scopes import STALE_SCOPES
+from dq_platform.catalog.table import Table
 from dq_platform.errors import WarehouseError
 
 # Unity Catalog and file systems take 255 characters, and some names get a prefix.

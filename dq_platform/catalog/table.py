@@ -32,7 +32,7 @@ class Follow:
 
 
 class Table:
-    """One file of sql/. It is raw (parsed from records), state (written by Python), a view, a check, or else derived."""
+    """It is raw (parsed from records), state (written by Python), a view, a check, or else derived."""
 
     def __init__(self, name: str, group: str, text: str) -> None:
         self.name, self.group, self.text = name, group, text

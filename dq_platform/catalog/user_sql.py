@@ -70,7 +70,9 @@ class UserTable(Table):
                     f'CREATE TABLE "{name}" AS SELECT {duckdb_casts(tables[name].columns, "NULL")} LIMIT 0'
                 )
             try:
-                described = connection.execute(f"DESCRIBE {to_duckdb(inline_functions(self._own_query), parameters)}").fetchall()
+                described = connection.execute(
+                    f"DESCRIBE {to_duckdb(inline_functions(self._own_query), parameters)}"
+                ).fetchall()
             except duckdb.Error as error:
                 raise WarehouseError(str(error).partition("\n\nLINE")[0]) from None
         given = [name.lower() for name, *_ in described]
@@ -143,7 +145,9 @@ def _first_asset_after(table: Table, built_in: Catalog) -> str:
     readers = [reader for reader in built_in.values() if table.name in reader.inputs]
     if not readers:
         return built_in.stored[0].name
-    return next((reader.name for reader in readers if reader.is_public), None) or _first_asset_after(readers[0], built_in)
+    return next((reader.name for reader in readers if reader.is_public), None) or _first_asset_after(
+        readers[0], built_in
+    )
 
 
 def _unless_broken(table: UserTable, step: Callable[[], None]) -> None:

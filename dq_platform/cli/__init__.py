@@ -4,6 +4,7 @@ import atexit
 import gc
 import io
 import sys
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -57,16 +58,28 @@ def init(folder: Path) -> None:
 @click.option(
     "--rebuild", is_flag=True, help="Recompute the derived tables from all raw rows. It also replaces damaged ones."
 )
-@click.option("--select", metavar="SELECTION", help="Only these assets, in Dagster's syntax, such as '+key:etl_audit'.")
-def run(config: Path | None, rebuild: bool, select: str | None) -> None:
+@click.option("--select", metavar="SELECTION", help="Only these assets, in Dagster's syntax, such as '+etl_audit'.")
+@click.option(
+    "--reread",
+    type=click.Choice(["adf_logs", "system_tables", "event_logs"]),
+    multiple=True,
+    help="Read this source again, and add the records that the lake lacks.",
+)
+@click.option("--since", type=click.DateTime(["%Y-%m-%d"]), help="The day on which the reread begins. Default: all.")
+def run(
+    config: Path | None, rebuild: bool, select: str | None, reread: tuple[str, ...], since: datetime | None
+) -> None:
     """Load what is new and update every table.
 
     Exits with 0 if the tables are up to date, whatever they say about your data; with 3 if a source or the
     registry could not be read, after the rest has run; and with 1 on any other error.
     """
+    if since and not reread:
+        raise click.UsageError("--since needs --reread.")
     from dq_platform.cli.run import run_main_job
 
-    raise SystemExit(run_main_job(config, rebuild=rebuild, select=select))
+    day = since.date().isoformat() if since else None
+    raise SystemExit(run_main_job(config, rebuild=rebuild, select=select, reread=reread, since=day))
 
 
 @main.command()

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from dq_platform.cli.options import config_option, open_warehouse, say_waiting
-from dq_platform.errors import WarehouseError
 
 if TYPE_CHECKING:
     from dq_platform.settings.bi import DataFormat

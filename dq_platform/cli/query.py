@@ -22,7 +22,8 @@ def print_query(config: Path | None, sql: str, style: str) -> None:
 
 def _from_catalog(warehouse: Warehouse, sql: str) -> pa.Table | None:
     if re.fullmatch(r"\s*show\s+tables\s*;?\s*", sql, re.IGNORECASE):
-        return pa.Table.from_pylist([{"table": t.name, "grain": t.grain} for t in warehouse.catalog.values()])
+        shown = (table for table in warehouse.catalog.values() if table.is_public or table.finding)
+        return pa.Table.from_pylist([{"table": table.name, "grain": table.grain} for table in shown])
     if named := re.fullmatch(r"\s*desc(?:ribe)?\s+(?:table\s+)?(\w+)\s*;?\s*", sql, re.IGNORECASE):
         columns = warehouse.table(named[1]).columns
         return pa.Table.from_pylist([{"column": c.name, "type": c.type, "meaning": c.description} for c in columns])

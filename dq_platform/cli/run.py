@@ -6,6 +6,8 @@ import sys
 import threading
 import time
 import warnings
+from collections.abc import Sequence
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any
 
@@ -13,17 +15,26 @@ import click
 import dagster as dg
 
 from dq_platform.cli.summary import print_summary, print_upkeep
+from dq_platform.cycle.results import progress
 from dq_platform.defs import build_definitions
-from dq_platform.defs.derived import STEP
+from dq_platform.defs.assets import STEP, CycleConfig
 from dq_platform.defs.home import open_instance, quick_sqlite
-from dq_platform.defs.jobs import MAIN_JOB
-from dq_platform.defs.resources import OWN_RUNS, progress
+from dq_platform.defs.jobs import MAIN_JOB, THOROUGH, define_job, selection
+from dq_platform.defs.resources import OWN_RUNS
 from dq_platform.defs.upkeep import upkeep
 from dq_platform.errors import SettingsError
-from dq_platform.settings import Settings, find_settings, load_settings
+from dq_platform.settings import find_settings, load_settings
+from dq_platform.sources.tables import SOURCE_OF
 
 
-def run_main_job(config: Path | None, *, rebuild: bool = False, select: str | None = None) -> int:
+def run_main_job(
+    config: Path | None,
+    *,
+    rebuild: bool = False,
+    select: str | None = None,
+    reread: Sequence[str] = (),
+    since: str | None = None,
+) -> int:
     started, path = time.monotonic(), find_settings(config)
     settings = load_settings(path)
     if not any(places for _, places in settings.sources):
@@ -32,41 +43,63 @@ def run_main_job(config: Path | None, *, rebuild: bool = False, select: str | No
             raise SettingsError(advice)
         click.echo(advice, err=True)
     definitions = build_definitions(path)
-    job, assets = (definitions.resolve_job_def(MAIN_JOB), None) if select is None else _selected(definitions, select)
-    result = _execute(job, settings, {STEP: {"config": {"rebuild": rebuild}}}, assets)
+    assets = [asset for asset in definitions.assets or () if isinstance(asset, dg.AssetsDefinition)]
+    chosen = None if select is None else _selected(assets, select)
+    for source in reread:
+        if not getattr(settings.sources, source):
+            raise click.BadParameter(f"{path.name} has no source {source}.", param_hint="--reread")
+        if chosen and source not in map(SOURCE_OF.get, chosen):
+            raise click.BadParameter(f"The selection has no table that {source} loads.", param_hint="--reread")
+    with quick_sqlite(), open_instance(settings) as instance:
+        is_thorough = rebuild or bool(chosen) or _is_daily_work_due(instance)
+        if chosen:
+            # Under the main job's name, a part that succeeds would be reported as the recovery of the whole.
+            others = {key.path[-1] for asset in assets for key in asset.keys} - chosen
+            job = define_job("selection", selection(assets, daily=True, without=others))
+        else:
+            tags = OWN_RUNS | THOROUGH if is_thorough else OWN_RUNS
+            job = define_job(MAIN_JOB, selection(assets, daily=is_thorough), tags=tags)
+        step = CycleConfig(
+            report_all=is_thorough, rebuild=rebuild, reread=list(reread), since=since
+        )
+        alone = dg.Definitions(assets=assets, jobs=[job], resources=definitions.resources)
+        result = _execute(alone.resolve_job_def(job.name), instance, {STEP: step})
     return print_summary(result, settings, time.monotonic() - started)
 
 
 def run_upkeep(config: Path | None) -> int:
     path = find_settings(config)
-    return print_upkeep(_execute(build_definitions(path).resolve_job_def(upkeep.name), load_settings(path), {}))
+    with quick_sqlite(), open_instance(load_settings(path)) as instance:
+        return print_upkeep(_execute(build_definitions(path).resolve_job_def(upkeep.name), instance, {}))
 
 
-def _selected(definitions: dg.Definitions, select: str) -> tuple[dg.JobDefinition, list[dg.AssetKey]]:
+def _is_daily_work_due(instance: dg.DagsterInstance) -> bool:
+    """Whoever runs the command from cron has no daily schedule."""
+    yesterday = datetime.now(UTC) - timedelta(days=1)
+    done = dg.RunsFilter(tags=THOROUGH, statuses=[dg.DagsterRunStatus.SUCCESS], created_after=yesterday)
+    return not instance.get_run_records(done, limit=1)
+
+
+def _selected(assets: list[dg.AssetsDefinition], select: str) -> set[str]:
     try:
         with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-            keys = dg.AssetSelection.from_string(select).resolve(definitions.resolve_asset_graph())
+            keys = dg.AssetSelection.from_string(select).resolve(assets)
     except (dg.DagsterError, NotImplementedError) as error:
         raise click.BadParameter(f"Cannot select {select!r}. {error}", param_hint="--select") from None
     if not keys:
         raise click.BadParameter(f"No asset matches {select!r}.", param_hint="--select")
-    # Under the main job's name, a part that succeeds would be reported as the recovery of the whole.
-    job = dg.Definitions(jobs=[dg.define_asset_job("selection", tags=OWN_RUNS)])
-    return dg.Definitions.merge(definitions, job).resolve_job_def("selection"), list(keys)
+    return {key.path[-1] for key in keys}
 
 
-def _execute(
-    job: dg.JobDefinition, settings: Settings, ops: dict[str, Any], assets: list[dg.AssetKey] | None = None
-) -> dg.ExecuteInProcessResult:
+def _execute(job: dg.JobDefinition, instance: dg.DagsterInstance, ops: dict[str, Any]) -> dg.ExecuteInProcessResult:
     # So that a statement on a warehouse is cancelled, and the run is recorded as ended.
     if threading.current_thread() is threading.main_thread():
         signal.signal(signal.SIGTERM, signal.default_int_handler)
     progress.setLevel(logging.DEBUG)
     progress.propagate = False
     progress.addHandler(shown := _Progress())
-    run_config = {"ops": ops, "loggers": {"console": {"config": {"log_level": "CRITICAL"}}}}
-    with quick_sqlite(), open_instance(settings) as instance:
-        result = job.execute_in_process(run_config, instance=instance, raise_on_error=False, asset_selection=assets)
+    run_config = dg.RunConfig(ops, loggers={"console": {"config": {"log_level": "CRITICAL"}}})
+    result = job.execute_in_process(run_config, instance=instance, raise_on_error=False)
     progress.removeHandler(shown)
     shown.clear()
     return result

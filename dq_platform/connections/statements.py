@@ -131,7 +131,13 @@ class Statements:
             chunk = self._call("GET", address)
         raise WorkspaceError("UNREACHABLE", "A large result could not be fetched from the workspace's storage account.")
 
-    def _call(self, method: str, path: str, body: dict[str, Any] | None = None, sent: list[requests.PreparedRequest] | None = None) -> dict[str, Any]:
+    def _call(
+        self,
+        method: str,
+        path: str,
+        body: dict[str, Any] | None = None,
+        sent: list[requests.PreparedRequest] | None = None,
+    ) -> dict[str, Any]:
         """`sent` collects each copy of the request that the SDK sends."""
         headers = {"Accept": "application/json", "Content-Type": "application/json"}
         client = workspace_client(self.workspace)

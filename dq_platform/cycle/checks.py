@@ -24,7 +24,9 @@ def judge(builder: Builder, check: Table) -> Verdict:
 
     def run() -> tuple[int, list[str], str]:
         query = exp.select("*", "count(*) OVER () AS _faults").from_(catalog.query_of(check).subquery("faults"))
-        found = warehouse.engine.query(query.limit(ROWS_SHOWN, copy=False), catalog.arguments(check, warehouse.parameters))
+        found = warehouse.engine.query(
+            query.limit(ROWS_SHOWN, copy=False), catalog.arguments(check, warehouse.parameters)
+        )
         faults = found["_faults"][0].as_py() if found.num_rows else 0
         columns = (found[name] for name in found.column_names if name.lower() == "message")
         messages = sorted({str(value) for column in columns for value in column.to_pylist() if value})

@@ -41,9 +41,13 @@ def follow_incidents(builder: Builder, now: datetime) -> dict[str, Any]:
 
     last, reads = memory.records.get(TRAIL), builder.readable(warehouse.catalog[TRAIL].inputs)
     is_due = last is not None and now.timestamp() >= (last.result["held_until"] or inf)
-    state = memory.unless_unchanged(TRAIL, track, reads=reads, writes=builder.readable([TRAIL]), facts=rules, force=is_due)
+    state = memory.unless_unchanged(
+        TRAIL, track, reads=reads, writes=builder.readable([TRAIL]), facts=rules, force=is_due
+    )
     opened = [incident for incident in changes if incident.event in ("opened", "reopened") and incident.is_open]
-    lines = (f"{i.incident_id} {i.severity}: {headline(i, warehouse.catalog)}. {i.evidence}" for i in opened[:MOST_NAMED])
+    lines = (
+        f"{i.incident_id} {i.severity}: {headline(i, warehouse.catalog)}. {i.evidence}" for i in opened[:MOST_NAMED]
+    )
     return {
         "incidents_open": state["open"],
         "incidents_opened": len(opened),
@@ -56,4 +60,6 @@ def agenda(builder: Builder) -> dict[str, float]:
     """For each kind, when its next message is due, as a Unix time."""
     warehouse, reads = builder.warehouse, builder.readable([TRAIL, LEDGER])
     facts = [kind.name for kind in warehouse.catalog.kinds], warehouse.settings.alerts, warehouse.settings.time_zone
-    return builder.memories[INCIDENTS].unless_unchanged(LEDGER, lambda: outbox.agenda(warehouse), reads=reads, facts=facts)
+    return builder.memories[INCIDENTS].unless_unchanged(
+        LEDGER, lambda: outbox.agenda(warehouse), reads=reads, facts=facts
+    )

@@ -1,6 +1,7 @@
 """Loads the sources, and records how each fared. A source that is down holds up nothing."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import UTC, datetime
 
 from dq_platform.catalog.table import WRITER
@@ -12,23 +13,25 @@ from dq_platform.rules.registry import read_registry
 from dq_platform.sources.health import HEALTH, Reading, last_readings, location_of, remember_readings, store_health
 from dq_platform.sources.impossible import reject_stored_impossible_rows
 from dq_platform.sources.ingest import ingest
+from dq_platform.sources.intake import Intake
 from dq_platform.sources.rules import store_versions
 from dq_platform.sources.tables import REGISTRY, TABLES_BY_SOURCE
 
 
 def load_sources(builder: Builder, tables: Sequence[str], request: Request) -> dict[str, list[Reading]]:
-    warehouse, readings = builder.warehouse, {}
+    warehouse, readings = builder.warehouse, dict[str, list[Reading]]()
     if not tables:
         return {}
     reject_stored_impossible_rows(warehouse)
+    shared = Intake(progress=request.report, sweep=request.sweep)
     for source, own in TABLES_BY_SOURCE.items():
         if wanted := [table.name for table in builder.readable([name for name in own if name in tables])]:
-            began, reread = datetime.now(UTC), request.rereads.get(source)
+            intake = replace(shared, began=datetime.now(UTC), reread=request.rereads.get(source))
             if source == REGISTRY:
                 found = {name: _load_registry(builder) for name in wanted}
             else:
-                found = ingest(warehouse, source, wanted, request.report, sweep=request.sweep, reread=reread)
-            remember_readings(warehouse, found, began)
+                found = {name: ingest(warehouse, source, name, intake) for name in wanted}
+            remember_readings(warehouse, found, intake.began)
             readings |= found
     latest = {table: last.readings for table, last in last_readings(warehouse).items()}
     builder.memories[WRITER].unless_unchanged(

@@ -53,5 +53,5 @@ def refresh_snapshot(builder: Builder, reported_up_to: int) -> dict[str, Any]:
         partial(snapshot.write_snapshot, builder.warehouse, reported_up_to),
         reads=builder.readable(snapshot.INPUTS),
         facts=settings.days,
-        stamp=lambda: [model.stored(settings.path, part) for part in (model.Shape, model.Feed)],
+        stamp=lambda: (model.stored(settings.path, model.Shape), model.stored(settings.path, model.Feed)),
     )

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Reread
 
 # The files that a cycle writes outside the lake, and the checks that are not SQL.
 COCKPIT, BI_DATA, SNAPSHOT = "cockpit", "bi_data", "estate_snapshot"

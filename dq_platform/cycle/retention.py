@@ -1,17 +1,14 @@
 """Removes whole old runs from the raw tables. The derived tables follow, as they do any other change."""
 
 import json
-from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from importlib.resources import files
 
 from dq_platform.catalog.parsing import parse_query
-from dq_platform.catalog.table import CUSTOM, Table
-from dq_platform.cycle.builder import Builder
 from dq_platform.catalog.scopes import Stale
-from dq_platform.engines.warehouse import Warehouse
-from dq_platform.errors import WarehouseError
+from dq_platform.catalog.table import Table
+from dq_platform.cycle.builder import Builder
 from dq_platform.settings.parameters import Value
 from dq_platform.sources.removed import REMOVED
 

@@ -2,18 +2,17 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from typing import TYPE_CHECKING
 
 import msgspec
 import pyarrow as pa
 
+from dq_platform.alerts.delivery.ledger import LEDGER
+from dq_platform.alerts.incidents.incident import TRAIL
 from dq_platform.catalog.dialect import to_duckdb
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
-from dq_platform.catalog.table import Table
-from dq_platform.alerts.delivery.ledger import LEDGER
-from dq_platform.alerts.incidents.incident import TRAIL
 from dq_platform.catalog.scopes import STALE_SCOPES, Stale
+from dq_platform.catalog.table import Table
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.formats import duck
 

@@ -8,20 +8,15 @@ from typing import TYPE_CHECKING
 
 import dagster as dg
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.defs.alerting import deliver_alerts, kind_sensor
-from dq_platform.defs.bi import bi_assets
-from dq_platform.defs.cockpit import cockpit_asset
-from dq_platform.defs.custom_sql import custom_files_asset
-from dq_platform.defs.derived import derived_assets
+from dq_platform.defs.assets import cycle_assets, simulation_asset
 from dq_platform.defs.estate import estate_definitions
 from dq_platform.defs.incidents import INCIDENT_JOBS
 from dq_platform.defs.jobs import jobs_and_schedules
 from dq_platform.defs.own_health import own_failure_sensor
 from dq_platform.defs.resources import Lake
-from dq_platform.defs.rules import registry_check
-from dq_platform.defs.snapshot import reload_sensor, snapshot_asset
-from dq_platform.defs.sources import simulation_asset, source_assets
+from dq_platform.defs.snapshot import reload_sensor
 from dq_platform.errors import SettingsError
 from dq_platform.settings import CONFIG_VARIABLE, find_settings, load_settings
 
@@ -52,20 +47,12 @@ def build_definitions(
     lake = _lake(settings_path, key_prefix, databricks=databricks, blob_storage=blob_storage)
     settings = load_settings(Path(settings_path))
     catalog = load_catalog(settings)
-    assets = [
-        *[simulation_asset(lake)] * settings.simulated,
-        *source_assets(settings, catalog, lake),
-        derived_assets(settings, catalog, lake),
-        *[custom_files_asset(lake)] * bool(settings.custom_sql),
-        *[cockpit_asset(lake)] * settings.cockpit.enabled,
-        *bi_assets(settings, catalog, lake),
-        snapshot_asset(lake),
-    ]
-    checks = [registry_check(lake)] * bool(settings.registry)
-    jobs, schedules = jobs_and_schedules(settings, lake, [*assets, *checks])
+    assets = [cycle_assets(settings, catalog, lake)]
+    if settings.simulated:
+        assets.append(simulation_asset(lake))
+    jobs, schedules = jobs_and_schedules(settings, assets)
     return dg.Definitions(
         assets=assets,
-        asset_checks=checks,
         jobs=[*jobs, deliver_alerts, *INCIDENT_JOBS],
         sensors=[
             *(kind_sensor(kind, settings, lake) for kind in catalog.kinds),

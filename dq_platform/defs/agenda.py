@@ -5,20 +5,20 @@ from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
+from dq_platform.alerts.delivery.ledger import LEDGER
 from dq_platform.defs.resources import Lake
 
 if TYPE_CHECKING:
-    from dq_platform.engines.warehouse import Warehouse
+    from dq_platform.cycle.builder import Builder
 
 INCIDENTS = "dq_incidents"
-LEDGER = "dq_notifications"
 
 
-def agenda_metadata(warehouse: "Warehouse") -> dict[str, Any]:
-    """Goes on each materialization of the ledger."""
-    from dq_platform.alerts.delivery.outbox import agenda
+def ledger_report(builder: "Builder", lake: Lake, **facts: Any) -> dg.AssetMaterialization:
+    """Each report of the ledger says what is due."""
+    from dq_platform.cycle.incidents import agenda
 
-    return {"next_due": dg.MetadataValue.json(agenda(warehouse))}
+    return dg.AssetMaterialization(lake.key(LEDGER), metadata={**facts, "next_due": agenda(builder)})
 
 
 def read_agenda(instance: dg.DagsterInstance, lake: Lake) -> dict[str, float] | None:

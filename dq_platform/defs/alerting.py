@@ -6,7 +6,7 @@ from datetime import UTC, datetime, timedelta
 import dagster as dg
 
 from dq_platform.catalog.table import Table
-from dq_platform.defs.agenda import LEDGER, agenda_metadata, mark_due, marked_kinds, read_agenda
+from dq_platform.defs.agenda import ledger_report, mark_due, marked_kinds, read_agenda
 from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 from dq_platform.settings import Settings
 
@@ -22,21 +22,19 @@ PATIENCE = timedelta(minutes=5)
 def send_due_messages(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     from dq_platform.alerts.delivery.sending import deliver
 
-    with dq_lake.writing(context.log) as (warehouse, builder):
+    with dq_lake.handling(context.log) as builder:
         kinds = None
         if KINDS in context.run.tags:
             kinds, held = (set(context.run.tags.get(tag, "").split()) for tag in (KINDS, HELD_KINDS))
             if _due(read_agenda(context.instance, dq_lake) or {}) - kinds - held:
                 context.log.info("Another kind has become due since the launch. The next delivery sends them together.")
                 return
-        outcomes = deliver(warehouse, context.log.warning, kinds=kinds)
+        outcomes = deliver(builder.warehouse, context.log.warning, kinds=kinds)
         for outcome in outcomes:
             report = context.log.error if outcome.status == "Failed" else context.log.info
             report(f"{outcome.status} on {outcome.route}: {outcome.title}. {outcome.last_error or ''}")
-        summary = builder.summarize(warehouse.table(LEDGER))
         failed = sum(outcome.status == "Failed" for outcome in outcomes)
-        counts = {"dagster/row_count": summary.rows, "rows_added": summary.rows_added, "failed_sends": failed}
-        context.log_event(dg.AssetMaterialization(dq_lake.key(LEDGER), metadata=counts | agenda_metadata(warehouse)))
+        context.log_event(ledger_report(builder, dq_lake, rows_added=len(outcomes), failed_sends=failed))
 
 
 def _due(agenda: dict[str, float]) -> set[str]:

@@ -8,8 +8,8 @@ from typing import Any
 
 import dagster as dg
 
-from dq_platform.defs.resources import Lake
 from dq_platform.cycle.results import SNAPSHOT
+from dq_platform.defs.resources import Lake
 from dq_platform.defs.snapshot import reported_up_to, snapshot_fact
 from dq_platform.formats.rendering import escape_markdown
 from dq_platform.publish.lineage import model

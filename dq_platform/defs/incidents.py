@@ -1,38 +1,15 @@
-"""Incidents in Dagster: the step that follows them, and jobs whose Launchpad is a form for acting on one."""
+"""Jobs whose Launchpad is a form for acting on an incident."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import dagster as dg
 from pydantic import Field
 
 from dq_platform.alerts.incidents.actions import Action, Fix
 from dq_platform.alerts.incidents.incident import Incident
-from dq_platform.defs.agenda import LEDGER, agenda_metadata
+from dq_platform.defs.agenda import ledger_report
 from dq_platform.defs.resources import Lake
-from dq_platform.formats.rendering import printable
-
-if TYPE_CHECKING:
-    from dq_platform.engines.warehouse import Warehouse
-
-MOST_LOGGED = 50
-
-
-def follow_incidents(warehouse: "Warehouse", log: dg.DagsterLogManager) -> dict[str, Any]:
-    from dq_platform.alerts.delivery.composing import headline
-    from dq_platform.alerts.incidents.tracking import open_count, track_incidents
-
-    changes = track_incidents(warehouse, datetime.now(UTC))
-    opened = [i for i in changes if i.event in ("opened", "reopened") and i.is_open and not i.is_noise]
-    if opened:
-        lines = (
-            f"{i.incident_id} {i.severity}: {headline(i, warehouse.catalog)}. {i.evidence}"
-            for i in opened[:MOST_LOGGED]
-        )
-        log.warning("\n".join([f"New incidents: {len(opened)}.", *map(printable, lines)]))
-    recovered = sum(incident.event == "recovered" and not incident.is_noise for incident in changes)
-    return {"incidents_open": open_count(warehouse), "incidents_opened": len(opened), "incidents_recovered": recovered}
 
 
 class Acknowledgement(dg.Config):
@@ -63,10 +40,10 @@ def _job(
     @dg.op(name=name)
     def step(context: dg.OpExecutionContext, config: form, dq_lake: Lake) -> None:  # type: ignore[valid-type]
         given: Acknowledgement = config
-        with dq_lake.writing(context.log) as (warehouse, _):
-            incident = act(Action(warehouse, given.incident_id, given.your_name, given.note), given)
+        with dq_lake.handling(context.log) as builder:
+            incident = act(Action(builder.warehouse, given.incident_id, given.your_name, given.note), given)
             context.log.info(f"{incident.incident_id} was {incident.event}.")
-            context.log_event(dg.AssetMaterialization(dq_lake.key(LEDGER), metadata=agenda_metadata(warehouse)))
+            context.log_event(ledger_report(builder, dq_lake))
 
     @dg.job(name=f"{name}_incident", description=description, executor_def=dg.in_process_executor)
     def job() -> None:

@@ -1,43 +1,46 @@
 """Jobs and their schedules."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from datetime import UTC, timedelta
 from functools import partial
 from typing import Any
 
 import dagster as dg
 
-from dq_platform.defs.derived import STEP, DeriveConfig
-from dq_platform.defs.resources import OWN_RUNS, Lake
-from dq_platform.defs.sources import LoadConfig
+from dq_platform.defs.assets import STEP, CycleConfig
+from dq_platform.defs.resources import OWN_RUNS
+from dq_platform.defs.specs import SIMULATION
 from dq_platform.defs.upkeep import upkeep
 from dq_platform.settings import Settings
-from dq_platform.sources.tables import BILLING_TABLES, TABLES_BY_SOURCE
+from dq_platform.sources.tables import BILLING_TABLES, SOURCE_OF
 
 MAIN_JOB = "refresh_all"
+# Marks the runs that made previews and ran the daily checks.
+THOROUGH = {"dq_platform/thorough": "true"}
 _UNFINISHED = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
+
+define_job = partial(dg.define_asset_job, tags=OWN_RUNS, executor_def=dg.in_process_executor)
 
 
 def jobs_and_schedules(
-    settings: Settings, lake: Lake, own: Sequence[dg.AssetsDefinition]
+    settings: Settings, own: Sequence[dg.AssetsDefinition]
 ) -> tuple[list[Any], list[dg.ScheduleDefinition]]:
-    define_job = partial(dg.define_asset_job, tags=OWN_RUNS, executor_def=dg.in_process_executor)
-    loaded = [name for names in TABLES_BY_SOURCE.values() for name in names]
     refresh_all = define_job(
-        MAIN_JOB, _selection(lake, own), description="Loads every source, billing included, and updates every table."
+        MAIN_JOB,
+        selection(own, daily=True),
+        run_tags=OWN_RUNS | THOROUGH,
+        description="Loads every source, billing included, and updates every table.",
     )
-    key_checks = [spec.key for definition in own for spec in definition.check_specs if spec.name == "key_is_unique"]
-    loads = {f"load_{source}": LoadConfig(sweep=False, preview=False) for source in TABLES_BY_SOURCE}
     cycle = define_job(
         "cycle",
-        _selection(lake, own, without=BILLING_TABLES) - dg.AssetSelection.checks(*key_checks),
-        config=dg.RunConfig({**loads, STEP: DeriveConfig(preview=False)}),
+        selection(own, daily=False, without=BILLING_TABLES),
+        config=dg.RunConfig({STEP: CycleConfig(sweep=False, report_all=False)}),
         description="Loads what is new and updates what that changes. Billing, previews and key checks are daily.",
     )
     rebuild = define_job(
         "rebuild",
-        _selection(lake, own, without=[*loaded, "simulated_estate"]),
-        config=dg.RunConfig({STEP: DeriveConfig(rebuild=True)}),
+        selection(own, daily=True, without=[*SOURCE_OF, SIMULATION]),
+        config=dg.RunConfig({STEP: CycleConfig(rebuild=True)}),
         description="Recomputes every derived table from the raw ones. It reads no source.",
     )
     minutes, hour = settings.schedule.cycle_minutes, settings.schedule.upkeep_hour
@@ -49,11 +52,12 @@ def jobs_and_schedules(
     return [refresh_all, cycle, rebuild, upkeep], [_schedule(name, *how, settings) for name, how in crons.items()]
 
 
-def _selection(lake: Lake, own: Sequence[dg.AssetsDefinition], without: Sequence[str] = ()) -> dg.AssetSelection:
+def selection(own: Sequence[dg.AssetsDefinition], *, daily: bool, without: Collection[str] = ()) -> dg.AssetSelection:
     """Names each asset and check, since a user may merge these definitions with others."""
-    left_out = set(map(lake.key, without))
-    keys = [key for definition in own for key in definition.keys if key not in left_out]
-    checks = [spec.key for definition in own for spec in definition.check_specs if spec.asset_key not in left_out]
+    keys = [key for definition in own for key in definition.keys if key.path[-1] not in without]
+    wanted = ("cycle", "daily") if daily else ("cycle",)
+    specs = (spec for definition in own for spec in definition.check_specs if spec.asset_key in keys)
+    checks = [spec.key for spec in specs if spec.metadata.get("runs", "cycle") in wanted]
     return dg.AssetSelection.assets(*keys).without_checks() | dg.AssetSelection.checks(*checks)
 
 

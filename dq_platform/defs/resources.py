@@ -1,8 +1,8 @@
 """The lake as a Dagster resource."""
 
-import logging
-from collections.abc import Generator, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from collections.abc import Callable, Generator, Iterator
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -10,12 +10,12 @@ import dagster as dg
 from pydantic import Field, PrivateAttr
 
 from dq_platform.connections.supplied import supplying
+from dq_platform.cycle.results import progress
 from dq_platform.errors import UserError, full_disk_explained
 from dq_platform.settings import Settings, load_settings
 
 if TYPE_CHECKING:
     from dq_platform.cycle.builder import Builder
-    from dq_platform.engines.warehouse import Warehouse
 
 T = TypeVar("T")
 
@@ -23,8 +23,6 @@ T = TypeVar("T")
 OWN_RUNS = {"project": "dq_platform"}
 # Settings for each of our jobs. A process for each step would spend longer importing than working.
 OWN_JOB: dict[str, Any] = {"tags": OWN_RUNS, "executor_def": dg.in_process_executor}
-# What the command line shows while a run goes on.
-progress = logging.getLogger("dq_platform.progress")
 
 
 def report(log: dg.DagsterLogManager, message: str) -> None:
@@ -66,16 +64,27 @@ class Lake(dg.ConfigurableResource["Lake"]):
     def settings(self) -> Settings:
         return load_settings(Path(self.settings_path)).model_copy(update={"key_prefix": tuple(self.key_prefix)})
 
+    def writing(self, log: dg.DagsterLogManager) -> AbstractContextManager["Builder"]:
+        from dq_platform.cycle.locks import writing
+
+        return self._opened(writing, log)
+
+    def handling(self, log: dg.DagsterLogManager) -> AbstractContextManager["Builder"]:
+        """For incidents and messages alone. It waits for no load."""
+        from dq_platform.cycle.locks import handling
+
+        return self._opened(handling, log)
+
     @contextmanager
-    def writing(self, log: dg.DagsterLogManager) -> Iterator[tuple["Warehouse", "Builder"]]:
+    def _opened(self, lock: Callable[..., AbstractContextManager[T]], log: dg.DagsterLogManager) -> Iterator[T]:
         from dq_platform.engines.warehouse import Warehouse
 
         try:
             with (
                 full_disk_explained(),
                 Warehouse(self.settings()) as warehouse,
-                warehouse.writing(lambda message: report(log, message), self._purpose) as builder,
+                lock(warehouse, partial(report, log), self._purpose) as builder,
             ):
-                yield warehouse, builder
+                yield builder
         except UserError as error:
             raise dg.Failure(str(error)) from None

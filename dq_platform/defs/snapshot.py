@@ -1,17 +1,14 @@
-"""The asset that writes the estate's snapshot, and the sensor that has Dagster load a new one."""
+"""What Dagster knows of the estate's snapshot, and the sensor that has it load a new one."""
 
-import hashlib
 import os
 from urllib.parse import urlsplit
 
 import dagster as dg
-import msgspec
 
+from dq_platform.cycle.results import SNAPSHOT
 from dq_platform.defs.resources import Lake
-from dq_platform.publish.lineage.snapshot import INPUTS, write_snapshot
 from dq_platform.settings import Settings
 
-SNAPSHOT = "estate_snapshot"
 ESTATE_LOCATION = "estate"
 # Set by `dq-platform ui`.
 URL_VARIABLE = "DQ_PLATFORM_DAGSTER_URL"
@@ -23,27 +20,6 @@ def reported_up_to(instance: dg.DagsterInstance, lake: Lake) -> int:
         if record.asset_observation and (entry := record.asset_observation.metadata.get("reported_up_to")):
             return int(str(entry.value))
     return 0
-
-
-def snapshot_asset(lake: Lake) -> dg.AssetsDefinition:
-    @dg.asset(
-        key=lake.key(SNAPSHOT),
-        deps=[lake.key(name) for name in INPUTS],
-        group_name=lake.group("lineage"),
-        kinds={"json"},
-    )
-    def estate_snapshot(context: dg.AssetExecutionContext, dq_lake: Lake) -> dg.MaterializeResult[None]:
-        """The monitored pipelines, jobs and datasets, with their new runs. The `estate` location loads from this."""
-        with dq_lake.writing(context.log) as (warehouse, _):
-            shape, feed = write_snapshot(warehouse, reported_up_to(context.instance, lake))
-        metadata = {
-            "assets": len(shape.assets),
-            "shape": hashlib.sha256(msgspec.json.encode(shape)).hexdigest()[:16],
-            "last_report": str(max(feed.pending, default=0)),
-        }
-        return dg.MaterializeResult(metadata=metadata)  # type: ignore[arg-type]
-
-    return estate_snapshot
 
 
 def snapshot_fact(instance: dg.DagsterInstance, lake: Lake, name: str) -> str | None:

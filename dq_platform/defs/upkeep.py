@@ -4,6 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import dagster as dg
 
+from dq_platform.defs.assets import check_result
 from dq_platform.defs.home import delete_leftovers
 from dq_platform.defs.resources import OWN_JOB, OWN_RUNS, Lake
 
@@ -20,25 +21,46 @@ def remove_old_history(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     if not (cutoff := kept_from(dq_lake.settings())):
         _tell(context, "All history is kept, since retention_days is not set.")
         return
-    with dq_lake.writing(context.log) as (warehouse, _):
-        removal = remove_runs_before(warehouse, cutoff)
+    with dq_lake.writing(context.log) as builder:
+        removal = remove_runs_before(builder, cutoff)
     done = f"Runs and trigger firings from before {cutoff:%Y-%m-%d} that were removed: {removal.runs:,}."
-    held = f" Pipelines and jobs that keep older runs, because findings rest on them: {removal.held:,}."
-    _tell(context, done + held * bool(removal.held))
+    if removal.held:
+        done += f" Pipelines and jobs that keep older runs, because findings rest on them: {removal.held:,}."
+    _tell(context, done)
+
+
+@dg.op(ins={"after": dg.In(dg.Nothing)})
+def compare_with_rebuilds(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
+    """Compares each scoped table in `custom_sql` with a rebuild, and rebuilds it if they differ."""
+    from dq_platform.cycle import upkeep
+
+    with dq_lake.writing(context.log) as builder:
+        verdicts = upkeep.compare_with_rebuilds(builder)
+    for verdict in verdicts:
+        result = check_result(verdict, dq_lake)
+        context.instance.report_runless_asset_event(
+            dg.AssetCheckEvaluation(
+                dq_lake.key(verdict.table),
+                verdict.check,
+                result.passed,
+                result.metadata,
+                description=result.description,
+            )
+        )
+    messages = [message for verdict in verdicts for message in verdict.messages]
+    _tell(
+        context,
+        "\n".join([f"Scoped tables of your own that were compared with a rebuild: {len(verdicts):,}.", *messages]),
+    )
 
 
 @dg.op(ins={"after": dg.In(dg.Nothing)})
 def tidy_tables(context: dg.OpExecutionContext, dq_lake: Lake) -> None:
     """Compacts, checkpoints and vacuums each table."""
-    from dq_platform.cycle.retention import erase_old_error_texts
+    from dq_platform.cycle import upkeep
 
-    with dq_lake.writing(context.log) as (warehouse, builder):
-        erase_old_error_texts(warehouse)
-        # One that is absent, or whose file has changed, is the next cycle's work.
-        tables = [table for table in warehouse.catalog.values() if not table.problem and warehouse.engine.fits(table)]
-        for table in tables:
-            builder.tidy(table)
-    _tell(context, f"Tables compacted and vacuumed: {len(tables):,}.")
+    with dq_lake.writing(context.log) as builder:
+        _tell(context, f"Tables compacted and vacuumed: {upkeep.tidy_tables(builder):,}.")
 
 
 @dg.op
@@ -63,7 +85,10 @@ def _tell(context: dg.OpExecutionContext, done: str) -> None:
     context.add_output_metadata({DONE: done})
 
 
-@dg.job(description="Applies the retention, tidies the tables, and prunes old Dagster runs.", **OWN_JOB)
+@dg.job(
+    description="Applies the retention, checks users' scopes, tidies the tables, and prunes old Dagster runs.",
+    **OWN_JOB,
+)
 def upkeep() -> None:
-    tidy_tables(remove_old_history())
+    tidy_tables(compare_with_rebuilds(remove_old_history()))
     prune_dagster_runs()

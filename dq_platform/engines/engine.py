@@ -2,16 +2,15 @@
 
 from collections.abc import Collection
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
 from datetime import datetime
 from typing import Protocol
 
 import pyarrow as pa
 from sqlglot import exp
 
+from dq_platform.catalog.scopes import Stale
 from dq_platform.catalog.table import Table
 from dq_platform.engines.locking import OnWait
-from dq_platform.catalog.scopes import Stale
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
 from dq_platform.settings.places import Workspace
@@ -89,7 +88,7 @@ class Engine(Protocol):
         """Adds these rows in place of any with their key, which is one column."""
 
     def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
-        """Replaces the rows of the stale scopes, or else all, by those of the query's result. It is one commit at most."""
+        """Replaces the rows of the stale scopes, or else all, by the query's. It is one commit at most."""
 
     def tidy(self, table: Table) -> None:
         """Compacts the table and deletes its obsolete files. Its rows stay the same."""

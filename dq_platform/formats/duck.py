@@ -1,17 +1,11 @@
 """Opens DuckDB the one way that the project uses it: in memory, in UTC, and with no downloads."""
 
 import tempfile
-import threading
 import uuid
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
 from pathlib import Path
-from typing import Any, TypeVar
 
 import duckdb
-import pyarrow as pa
-
-from dq_platform.errors import WarehouseError, full_disk_explained
 
 MEMORY_MEGABYTES = 1000
 

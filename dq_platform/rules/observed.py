@@ -21,7 +21,7 @@ _DATASET_GRACE = timedelta(days=7)
 
 _SIGHTINGS = """
 WITH sightings AS (
-  SELECT run_id, dataset_name, expectation_name, logged_action FROM dq_expectation_counts
+  SELECT run_id, dataset_name, expectation_name, logged_action FROM dq_expectation_result
   UNION ALL
   -- A view that no flow has read has no counts.
   SELECT run_id, dataset_name, declared.name,

@@ -1,15 +1,16 @@
 """What came of reading each place, and its record in source_health."""
 
 import os
-import msgspec
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from dq_platform.sources.tables import SOURCE_OF
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
+import msgspec
+
 from dq_platform.engines.warehouse import Row, Warehouse
+from dq_platform.sources.tables import SOURCE_OF
 
 HEALTH = "source_health"
 MOST_PROBLEMS_NAMED = 3
@@ -49,7 +50,9 @@ def last_readings(warehouse: Warehouse) -> dict[str, LastRead]:
 
 def remember_readings(warehouse: Warehouse, readings: Mapping[str, list[Reading]], at: datetime) -> None:
     """Without their counts, so that they stay the same while the sources fare the same."""
-    states = {table: LastRead(at, [replace(r, records=0, rejected=0) for r in found]) for table, found in readings.items()}
+    states = {
+        table: LastRead(at, [replace(r, records=0, rejected=0) for r in found]) for table, found in readings.items()
+    }
     warehouse.remember("readings", last_readings(warehouse) | states)
 
 
@@ -57,7 +60,8 @@ def store_health(warehouse: Warehouse, readings: Mapping[str, list[Reading]]) ->
     stored, now = warehouse.rows(f"SELECT * FROM {HEALTH}"), datetime.now(UTC)
     earlier = {(row["table_name"], row["location"]): row for row in stored}
     fresh = [
-        {"source": SOURCE_OF[table], "table_name": table} | _state(reading, earlier.get((table, reading.location), {}), now)
+        {"source": SOURCE_OF[table], "table_name": table}
+        | _state(reading, earlier.get((table, reading.location), {}), now)
         for table, found in readings.items()
         for reading in found
     ]

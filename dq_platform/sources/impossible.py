@@ -4,8 +4,8 @@ from datetime import UTC, datetime
 
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
-from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.catalog.scopes import Stale
+from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.sources.files.loading import REJECTED
 from dq_platform.sources.tables import TABLES_BY_SOURCE

@@ -6,8 +6,7 @@ from datetime import datetime, time, timedelta
 
 from dq_platform.alerts.channels.message import Event
 from dq_platform.alerts.delivery.routing import matching_routes
-from dq_platform.alerts.incidents.incident import FAILURE_KINDS, Incident
-from dq_platform.alerts.incidents.incident import SLA_KIND
+from dq_platform.alerts.incidents.incident import FAILURE_KINDS, SLA_KIND, Incident
 from dq_platform.settings import Settings
 from dq_platform.settings.alerts import LOG_ROUTE
 

@@ -1,6 +1,5 @@
 """What is owed to the routes, now and later."""
 
-import hashlib
 from collections.abc import Iterator, Set
 from dataclasses import replace
 from datetime import datetime
@@ -10,8 +9,7 @@ from dq_platform.alerts.delivery import ledger
 from dq_platform.alerts.delivery.composing import compose
 from dq_platform.alerts.delivery.ledger import LEDGER, Notification
 from dq_platform.alerts.delivery.notices import Notice, incident_of, notice_key, outstanding
-from dq_platform.alerts.incidents.incident import FAILURE_KINDS, OPEN, TRAIL, Incident
-from dq_platform.alerts.incidents.incident import SLA_KIND
+from dq_platform.alerts.incidents.incident import FAILURE_KINDS, OPEN, SLA_KIND, TRAIL, Incident
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.alerts import LOG_ROUTE
 
@@ -88,7 +86,9 @@ class Outbox:
         return [
             replace(notice, has_own_sensor=incident.kind in self._kinds)
             for incident in self._incidents.values()
-            for notice in outstanding(incident, self._told, self._sla[incident.incident_id][1], self._warehouse.settings)
+            for notice in outstanding(
+                incident, self._told, self._sla[incident.incident_id][1], self._warehouse.settings
+            )
             # An escalation is composed once, for all of its routes.
             if notice.event == "escalated" or (incident.incident_id, notice.route) not in busy
         ]

@@ -1,12 +1,11 @@
 """What people have edited since incidents were last tracked. An incident that an edit ends has not recovered."""
 
-from dq_platform.formats.digests import digest
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Self
 
 from dq_platform.alerts.incidents.incident import Incident
-from dq_platform.catalog.table import CUSTOM
+from dq_platform.formats.digests import digest
 from dq_platform.settings.parameters import label_parameters, limit_parameters
 
 if TYPE_CHECKING:
@@ -39,7 +38,11 @@ def digests(warehouse: "Warehouse", registry: str | None) -> dict[str, str]:
     for kind in warehouse.catalog.kinds:
         tables = sorted({kind, *warehouse.catalog.needed_for([kind.name], through_state=False)}, key=lambda t: t.name)
         for what, parameters in (("limits", limits), ("subjects", subjects)):
-            used = {name: value for table in tables for name, value in warehouse.catalog.arguments(table, parameters).items()}
+            used = {
+                name: value
+                for table in tables
+                for name, value in warehouse.catalog.arguments(table, parameters).items()
+            }
             edited[f"{what} {kind.name}"] = sorted(used.items())
         edited[f"sql {kind.name}"] = [table.body for table in tables if table.is_custom]
     return {name: digest(value) for name, value in edited.items()}

@@ -4,11 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from functools import cache, partial
-from math import inf
 from typing import Any
 
 from dq_platform.alerts.incidents import transitions
-from dq_platform.alerts.incidents.edits import Edits, digests
+from dq_platform.alerts.incidents.edits import Edits
 from dq_platform.alerts.incidents.incident import (
     EPISODE_FIELDS,
     LATEST,

@@ -1,12 +1,11 @@
 """The databricks engine: a SQL warehouse, with the tables in Unity Catalog."""
 
-import hashlib
 import re
 import threading
 import time
 import uuid
 from collections.abc import Collection, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, contextmanager
 from datetime import datetime
 from itertools import count
 
@@ -19,20 +18,20 @@ from sqlglot import exp
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import duckdb_casts, duckdb_type
 from dq_platform.catalog.parsing import tables_in
+from dq_platform.catalog.scopes import STALE_SCOPES, Stale
 from dq_platform.catalog.table import Table
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Result, Statements
-from dq_platform.engines.databricks.results import as_arrow, exact_times, with_exact_times
-from dq_platform.engines.databricks.sql import DatabricksSql, as_declared, identifier, is_recursive, staging_name
-from dq_platform.engines.databricks.volume import Volume
-from dq_platform.catalog.scopes import STALE_SCOPES, Stale
 from dq_platform.engines.databricks.known import Known, KnownTables, comments_of, shape_of
-from dq_platform.formats.digests import digest
 from dq_platform.engines.databricks.lease import Lease
+from dq_platform.engines.databricks.results import as_arrow, exact_times, with_exact_times
+from dq_platform.engines.databricks.sql import DatabricksSql, identifier, is_recursive, staging_name
+from dq_platform.engines.databricks.volume import Volume
 from dq_platform.engines.engine import ChangesExpired
 from dq_platform.engines.locking import OnWait
 from dq_platform.errors import WarehouseError
 from dq_platform.formats import duck
+from dq_platform.formats.digests import digest
 from dq_platform.settings.parameters import Parameters, used_in
 from dq_platform.settings.places import DatabricksLake, Workspace
 
@@ -160,7 +159,9 @@ class DatabricksEngine:
         if new := [column for column in table.columns if column.name not in stored]:
             with _unless("FIELD_ALREADY_EXISTS", "FIELDS_ALREADY_EXISTS", "COLUMN_ALREADY_EXISTS"):
                 self._write(self._sql.add_columns(table, new))
-        if edited := [c for c in table.columns if c.name in stored and (stored[c.name]["comment"] or "") != c.description]:
+        if edited := [
+            c for c in table.columns if c.name in stored and (stored[c.name]["comment"] or "") != c.description
+        ]:
             self._write(self._sql.comment(table, edited))
         [detail] = self._statements.run(f"DESCRIBE DETAIL {self._sql.name(table.name)}").rows()
         if (detail["description"] or "") != table.description:

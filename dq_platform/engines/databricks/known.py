@@ -1,6 +1,5 @@
 """What the databricks engine knows of its tables without waking the warehouse. It is kept in the Volume."""
 
-from dq_platform.formats.digests import digest
 import threading
 from collections.abc import Callable, Collection
 from contextlib import suppress
@@ -8,6 +7,7 @@ from contextlib import suppress
 import msgspec
 
 from dq_platform.catalog.table import Table, of_lock
+from dq_platform.formats.digests import digest
 
 
 class Known(msgspec.Struct):

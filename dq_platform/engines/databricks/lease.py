@@ -11,7 +11,6 @@ from dq_platform.catalog.table import WRITER, of_lock
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.engines.databricks.volume import Volume
 from dq_platform.engines.locking import OnWait, acquire, guarded_by, signature
-from dq_platform.errors import WarehouseError
 
 LEASE_SECONDS = 60.0
 _RELEASED = b"released"

@@ -7,8 +7,8 @@ from sqlglot import exp
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.parsing import tables_in
-from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.catalog.scopes import Stale, changes_of
+from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.settings.parameters import Parameters
 from dq_platform.settings.places import DatabricksLake
 
@@ -63,11 +63,8 @@ class DatabricksSql:
 
     def create_from(self, table: Table, select: str) -> list[str]:
         """A table that is created from a query takes no list of columns, so the comments follow."""
-        name, description = self.name(table.name), literal(table.description)
-        return [
-            f"CREATE OR REPLACE TABLE {name} USING DELTA COMMENT {description} {_PROPERTIES} AS {as_declared(table, select)}",
-            self.comment(table, table.columns),
-        ]
+        head = f"CREATE OR REPLACE TABLE {self.name(table.name)} USING DELTA COMMENT {literal(table.description)}"
+        return [f"{head} {_PROPERTIES} AS {as_declared(table, select)}", self.comment(table, table.columns)]
 
     def create_view(self, table: Table, query: exp.Query, parameters: Parameters) -> str:
         """A view takes no parameters, so their values are written into it."""
@@ -120,7 +117,10 @@ class DatabricksSql:
 
     def stage(self, table: Table, select: str) -> tuple[str, str]:
         """For a query that MERGE does not take: a statement that stores its result, and a query for that."""
-        staging, comment = self.name(staging_name(table)), literal(f"Work in progress for {table.name}. It can be dropped.")
+        staging, comment = (
+            self.name(staging_name(table)),
+            literal(f"Work in progress for {table.name}. It can be dropped."),
+        )
         # Without LIMIT ALL, recursion stops with an error at a million rows.
         create = f"CREATE OR REPLACE TABLE {staging} USING DELTA COMMENT {comment} AS\n{select}\nLIMIT ALL"
         return create, f"SELECT * FROM {staging}"

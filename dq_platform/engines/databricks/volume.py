@@ -1,9 +1,6 @@
 """The Unity Catalog Volume of the databricks engine: bookkeeping, uploads and locks. It needs no warehouse."""
 
 import io
-import math
-import threading
-import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,11 +8,9 @@ from contextlib import contextmanager, suppress
 import pyarrow as pa
 import pyarrow.parquet
 
-from dq_platform.connections.databricks import WorkspaceError, workspace_client, workspace_errors
-from dq_platform.engines.databricks.sql import identifier
-from dq_platform.engines.locking import OnWait, acquire, signature
 from dq_platform.catalog.table import of_lock
-from dq_platform.errors import WarehouseError
+from dq_platform.connections.databricks import workspace_client, workspace_errors
+from dq_platform.engines.databricks.sql import identifier
 from dq_platform.settings.places import DatabricksLake
 
 # A file stays well below the size from which the SDK uploads in parts.

@@ -17,10 +17,10 @@ from sqlglot import exp
 from dq_platform.catalog.dialect import duckdb_casts
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.table import Table
+from dq_platform.engines.embedded.session import Session
 from dq_platform.engines.embedded.storage import Storage
 from dq_platform.engines.engine import unreadable
 from dq_platform.errors import WarehouseError
-from dq_platform.engines.embedded.session import Session
 from dq_platform.formats.duck import quoted, read_parquet
 
 # A change to one row rewrites its file, so files stay small, except in raw tables, whose rows never change.

@@ -10,13 +10,13 @@ from sqlglot import exp
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import to_duckdb
 from dq_platform.catalog.parsing import parse_query, tables_in
+from dq_platform.catalog.scopes import changes_of
 from dq_platform.catalog.table import Table
 from dq_platform.engines.embedded.delta import DeltaFiles
+from dq_platform.engines.embedded.session import Session
 from dq_platform.engines.embedded.storage import Storage
 from dq_platform.engines.embedded.translation import Translation, translate
-from dq_platform.catalog.scopes import changes_of
 from dq_platform.errors import WarehouseError
-from dq_platform.engines.embedded.session import Session
 from dq_platform.settings.parameters import Parameters
 
 # Up to this size, reading a table whole is as quick as finding out which of its files are needed.

@@ -89,5 +89,3 @@ class Session:
             yield
         finally:
             self.cursor.unregister(name)
-
-

@@ -1,6 +1,5 @@
 """Where the embedded engine keeps its lake."""
 
-import os
 import shutil
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext

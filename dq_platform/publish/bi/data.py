@@ -13,8 +13,8 @@ from dq_platform.catalog.table import Table
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.formats import duck
 from dq_platform.publish.bi.origin import DataFiles
-from dq_platform.publish.bi.star import Sort, Star, sort_of
-from dq_platform.publish.bi.targets import Manifest, target_at
+from dq_platform.publish.bi.star import Sort, sort_of
+from dq_platform.publish.bi.targets import target_at
 
 # A table is read in spans of days of about this many rows, so that years of history need not fit in memory.
 BATCH_ROWS = 250_000

@@ -1,6 +1,5 @@
 """Loads ADF logs from a storage account. It only lists and reads."""
 
-from collections.abc import Callable
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -15,7 +14,7 @@ from dq_platform.sources.azure.listing import end_of_hour, factory_folders, list
 from dq_platform.sources.files.loading import FileLoad
 from dq_platform.sources.files.log_file import LogFile
 from dq_platform.sources.health import Reading
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Intake
 
 if TYPE_CHECKING:
     from azure.storage.blob import BlobProperties, ContainerClient
@@ -25,20 +24,11 @@ CONCURRENT_REQUESTS = 8
 READ_TRIES = 3
 
 
-def from_account(
-    warehouse: Warehouse,
-    table: str,
-    account: LogAccount,
-    *,
-    sweep: bool,
-    progress: Callable[[str], None],
-    began: datetime | None = None,
-    reread: Reread | None = None,
-) -> Reading:
+def from_account(warehouse: Warehouse, table: str, account: LogAccount, intake: Intake) -> Reading:
     """A sweep or a reread lists every blob. Other loads list from shortly before the last successful one."""
     location = account.account_url
-    load = FileLoad(warehouse, "adf_logs", table, location, began, reread=reread)
-    listing = _Listing(account, {} if sweep or reread else load.memory.bookmarks)
+    load = FileLoad(warehouse, "adf_logs", table, location, intake.began, reread=intake.reread)
+    listing = _Listing(account, {} if intake.sweep or intake.reread else load.memory.bookmarks)
     pool = ThreadPoolExecutor(CONCURRENT_REQUESTS)
     try:
         with storage_errors(account):
@@ -55,7 +45,7 @@ def from_account(
             loaded = load.run(
                 listing.files,
                 is_complete=is_complete,
-                on_progress=lambda records: progress(f"{table}: read {records:,} records from {location}"),
+                on_progress=lambda records: intake.progress(f"{table}: read {records:,} records from {location}"),
                 pool=pool,
             )
     except (StorageError, SettingsError) as error:

@@ -9,7 +9,6 @@ from dq_platform.catalog.parsing import parse_query
 from dq_platform.catalog.table import LOAD_ID, RECORDS, Table
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Result, Statements
-from dq_platform.engines.databricks.engine import DatabricksEngine
 from dq_platform.engines.databricks.results import typed_chunks
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters, used_in
@@ -25,9 +24,8 @@ def copy_rows(load: LiveLoad, name: str, records: str, parameters: Parameters) -
     """Stores what is new among the `records` of the relation `name`. Returns how many rows it handled."""
     raw = with_relation(load.table.query, RECORDS, records).sql("databricks", copy=False, comments=False)
     parameters = used_in(raw, {**load.warehouse.parameters, **parameters})
-    engine = load.warehouse.engine
-    if isinstance(engine, DatabricksEngine) and engine.lake.workspace.host == load.workspace.host:
-        return _copy_in_place(load, engine, name, raw, parameters)
+    if load.warehouse.engine.runs_in(load.workspace):
+        return _copy_in_place(load, name, raw, parameters)
     count = 0
     for batch in _fetched(load, name, raw, parameters):
         rows = batch.filter(batch["problem"].is_null()).drop_columns(["position", "problem"])
@@ -54,41 +52,40 @@ def _fetched(load: LiveLoad, name: str, raw: str, parameters: Parameters) -> Ite
         yield pa.concat_tables(batch)
 
 
-def _copy_in_place(load: LiveLoad, engine: DatabricksEngine, name: str, raw: str, parameters: Parameters) -> int:
+def _copy_in_place(load: LiveLoad, name: str, raw: str, parameters: Parameters) -> int:
     """It counts first, since even a MERGE that adds nothing may commit, and so make the derived tables stale."""
-    table, workspace = load.table, engine.lake.workspace
+    table, engine, rows = load.table, load.warehouse.engine, "parsed"
     if cutoff := cutoff_for(table, load.warehouse.settings):
         load.warehouse.ensure(load.warehouse.catalog[REMOVED])
-        removed = f"(SELECT * FROM {engine.sql.name(REMOVED)} WHERE last_at < :removed_before)"
-        raw, parameters = without_removed(table, f"(\n{raw}\n)", removed), {**parameters, "removed_before": cutoff}
-    with querying(name, workspace):
+        kept = without_removed(table, rows, f"(SELECT * FROM {REMOVED} WHERE last_at < :removed_before)")
+        rows, parameters = f"({kept})", {**parameters, "removed_before": cutoff}
+    with querying(name, load.workspace):
         try:
-            tally = engine.query(with_relation(parse_query(_tally(table)), "parsed", raw), parameters)
+            tally = engine.query(with_relation(parse_query(_tally(table, rows)), "parsed", raw), parameters)
         except WorkspaceError as error:
             # The lake's fault, not the source's.
-            if any(engine.sql.name(own) in str(error) for own in (table.name, REMOVED)):
+            if any(f"`{own}`" in str(error) for own in (table.name, REMOVED)):
                 raise WarehouseError(str(error)) from None
             raise
     count = 0
     for new in tally.filter(tally["problem"].is_null()).to_pylist():
-        select = f"SELECT *, :{LOAD_ID} AS {LOAD_ID} FROM (\n{raw}\n) WHERE problem IS NULL"
-        engine.insert(
-            table, select, {**parameters, LOAD_ID: load.started_at}, skip_stored=True, earliest=new["earliest"]
-        )
+        select = parse_query(f"SELECT *, :{LOAD_ID} AS {LOAD_ID} FROM {rows} WHERE problem IS NULL")
+        arguments = {**parameters, LOAD_ID: load.started_at}
+        engine.insert(table, with_relation(select, "parsed", raw), arguments, new["earliest"])
         count = new["row_count"]
     load.count(count)
     load.reject(name, tally.filter(tally["problem"].is_valid()))
     return count
 
 
-def _tally(table: Table) -> str:
+def _tally(table: Table, rows: str) -> str:
     """One row for all the rows that are not stored yet, and one for each rejection."""
     columns = _parsed_columns(table)
     typed = ", ".join(f"{_typed(column)} AS `{column.name}`" for column in columns)
     same = " AND ".join(f"stored.`{column.name}` <=> fresh.`{column.name}`" for column in columns)
     return f"""
         SELECT problem, position, count(*) AS row_count, min(`{table.time_column}`) AS earliest
-        FROM (SELECT problem, CASE WHEN problem IS NOT NULL THEN position END AS position, {typed} FROM parsed) AS fresh
+        FROM (SELECT problem, CASE WHEN problem IS NOT NULL THEN position END AS position, {typed} FROM {rows}) AS fresh
         LEFT ANTI JOIN {table.name} AS stored ON {same}
         GROUP BY problem, position"""
 

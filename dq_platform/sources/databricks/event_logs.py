@@ -7,23 +7,21 @@ from dq_platform.settings.places import EventLogs, PipelineFilter
 from dq_platform.sources.databricks import event_tables
 from dq_platform.sources.databricks.event_api import read_api
 from dq_platform.sources.databricks.failures import Forbidden, Missing, Refusal, unless_down
-from dq_platform.sources.databricks.load import LiveLoad, Progress
+from dq_platform.sources.databricks.load import LiveLoad
 from dq_platform.sources.databricks.pipelines import Pipeline, pipelines_named
 from dq_platform.sources.databricks.relations import Relation
 from dq_platform.sources.databricks.windows import read_relation
 from dq_platform.sources.health import Reading, summary_of
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Intake
 
 NO_MATCH = "No pipeline that can be seen matches the settings."
 
 
-def from_event_logs(
-    warehouse: Warehouse, table: str, place: EventLogs, *, sweep: bool, progress: Progress, reread: Reread | None = None
-) -> list[Reading]:
+def from_event_logs(warehouse: Warehouse, table: str, place: EventLogs, intake: Intake) -> list[Reading]:
     location = f"{place.workspace.host} (via {place.via})"
 
     def read() -> list[Reading]:
-        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress, reread=reread)
+        load = LiveLoad(warehouse, table, place, location, intake)
         try:
             if place.via == "system_table":
                 return [_from_system_table(load, place)]
@@ -33,7 +31,7 @@ def from_event_logs(
         except Refusal as refusal:
             return [load.reading("Down", str(refusal))]
 
-    return unless_down(warehouse, place.workspace, location, read)
+    return unless_down(intake.outages, place.workspace, location, read)
 
 
 def is_filtered(place: EventLogs) -> bool:

@@ -3,13 +3,10 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from weakref import WeakKeyDictionary
 
 import requests
 
 from dq_platform.connections.databricks import WorkspaceError
-from dq_platform.cycle.builder import Builder
-from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import SettingsError, SourceError
 from dq_platform.settings.places import Workspace
 from dq_platform.sources.health import Reading
@@ -43,8 +40,6 @@ _REFUSALS = (
     ("INSUFFICIENT_P|PERMISSION_?DENIED|UNAUTHORIZED", Forbidden, "is forbidden"),
     ("NOT_?FOUND|NO_SUCH_|DOES_?NOT_?EXIST|EVENT_LOG_UNAVAILABLE", Missing, "does not exist"),
 )
-# For each time that the lake's lock is held, the workspaces that were tried, and what was wrong with each.
-_outages: WeakKeyDictionary[Builder, dict[Workspace, str | None]] = WeakKeyDictionary()
 
 
 @contextmanager
@@ -75,19 +70,17 @@ def querying(subject: str, workspace: Workspace) -> Iterator[None]:
 
 
 def unless_down(
-    warehouse: Warehouse, workspace: Workspace, location: str, read: Callable[[], list[Reading]]
+    outages: dict[Workspace, str | None], workspace: Workspace, location: str, read: Callable[[], list[Reading]]
 ) -> list[Reading]:
     """An outage is found out once in a load, and then holds for all its tables."""
-    with warehouse.writing() as builder:
-        outages = _outages.setdefault(builder, {})
-        try:
-            if workspace not in outages:
-                probe(workspace)
-            if not outages.setdefault(workspace, None):
-                return read()
-        except Outage as outage:
-            outages[workspace] = str(outage)
-        return [Reading(location, "Down", outages[workspace])]
+    try:
+        if workspace not in outages:
+            probe(workspace)
+        if not outages.setdefault(workspace, None):
+            return read()
+    except Outage as outage:
+        outages[workspace] = str(outage)
+    return [Reading(location, "Down", outages[workspace])]
 
 
 def probe(workspace: Workspace) -> None:

@@ -1,7 +1,7 @@
 """What all live loads share: the watermarks, and the storing of rows and rejections."""
 
 import hashlib
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from typing import Literal
 
@@ -12,11 +12,9 @@ from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.places import EventLogs, SystemTables
 from dq_platform.sources.files.loading import store_rejections
 from dq_platform.sources.health import Reading
+from dq_platform.sources.intake import Intake
 from dq_platform.sources.parser import Parser
 from dq_platform.sources.removed import loadable
-from dq_platform.sources.reread import Reread
-
-Progress = Callable[[str], None]
 
 # What a sweep adds to the overlap.
 SWEEP = timedelta(days=7)
@@ -43,19 +41,16 @@ class LiveLoad:
         table_name: str,
         place: SystemTables | EventLogs,
         location: str,
-        *,
-        sweep: bool,
-        progress: Progress,
-        reread: Reread | None,
+        intake: Intake,
     ) -> None:
         self.warehouse, self.table, self.workspace = warehouse, warehouse.catalog[table_name], place.workspace
         self.location, self.started_at = location, datetime.now(UTC)
         # Whether idle pipelines are read too, and the columns of each table asked for again.
-        self.is_thorough = sweep or reread is not None
-        self._overlap = timedelta(hours=place.overlap_hours) + (SWEEP if sweep else timedelta())
+        self.is_thorough = intake.sweep or intake.reread is not None
+        self._overlap = timedelta(hours=place.overlap_hours) + (SWEEP if intake.sweep else timedelta())
         self.parser = Parser(self.table, warehouse.parameters, self.started_at)
         self._source = "event_logs" if isinstance(place, EventLogs) else "system_tables"
-        self._place, self._progress, self._reread = place, progress, reread
+        self._place, self._progress, self._reread = place, intake.progress, intake.reread
         self._records = self._rejected = 0
 
         digest = hashlib.blake2b(f"{location} {place.history_days}".encode(), digest_size=8).hexdigest()

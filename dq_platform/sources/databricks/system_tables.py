@@ -5,11 +5,11 @@ from datetime import UTC, datetime
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings.places import SystemTables
 from dq_platform.sources.databricks.failures import Forbidden, Missing, Refusal, unless_down
-from dq_platform.sources.databricks.load import LiveLoad, Progress
+from dq_platform.sources.databricks.load import LiveLoad
 from dq_platform.sources.databricks.relations import Relation
 from dq_platform.sources.databricks.windows import read_relation
 from dq_platform.sources.health import Reading
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Intake
 from dq_platform.sources.tables import BILLING_TABLES, SYSTEM_TABLES
 
 OPTIONAL_TABLES = ("raw_pipelines", "raw_pipeline_update_timeline", *BILLING_TABLES)
@@ -29,19 +29,11 @@ def system_relation(place: SystemTables, table: str) -> Relation:
     return Relation.table(f"{place.catalog}.{SYSTEM_TABLES[table]}", _TIMES[table])
 
 
-def from_system_tables(
-    warehouse: Warehouse,
-    table: str,
-    place: SystemTables,
-    *,
-    sweep: bool,
-    progress: Progress,
-    reread: Reread | None = None,
-) -> list[Reading]:
+def from_system_tables(warehouse: Warehouse, table: str, place: SystemTables, intake: Intake) -> list[Reading]:
     location = f"{place.workspace.host} ({place.catalog})"
 
     def read() -> list[Reading]:
-        load = LiveLoad(warehouse, table, place, location, sweep=sweep, progress=progress, reread=reread)
+        load = LiveLoad(warehouse, table, place, location, intake)
         try:
             read_relation(load, system_relation(place, table), first=_EPOCH if table in _DEFINITIONS else None)
         except Refusal as refusal:
@@ -49,4 +41,4 @@ def from_system_tables(
             return [load.reading("Absent" if is_absent else "Down", str(refusal))]
         return [load.reading()]
 
-    return unless_down(warehouse, place.workspace, location, read)
+    return unless_down(intake.outages, place.workspace, location, read)

@@ -26,9 +26,9 @@ from dq_platform.sources.files.categories import UNKNOWN_CATEGORY, Counts, added
 from dq_platform.sources.files.log_file import LogFile, Position, read_new
 from dq_platform.sources.files.read_ahead import read_ahead
 from dq_platform.sources.health import Reading, summary_of
+from dq_platform.sources.intake import Reread
 from dq_platform.sources.parser import Parser
 from dq_platform.sources.removed import loadable
-from dq_platform.sources.reread import Reread
 
 REJECTED = "raw_rejected_records"
 BATCH_BYTES = 128 * 2**20

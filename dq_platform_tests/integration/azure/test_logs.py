@@ -10,7 +10,7 @@ from dq_platform.settings.places import LogAccount
 from dq_platform.sources.azure import blobs
 from dq_platform.sources.azure.blobs import from_account
 from dq_platform.sources.files import log_file as files
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Reread
 from dq_platform_tests.support.adf import RESOURCE, pipeline
 from dq_platform_tests.support.estate import Estate
 

@@ -1,7 +1,7 @@
 import shutil
 from decimal import Decimal
 
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Reread
 from dq_platform_tests.integration.live.publishing import SCHEMAS, load, publish_rows, stored, version
 from dq_platform_tests.support.clock import moment
 from dq_platform_tests.support.system import job, job_run, pipeline, price, usage

@@ -2,7 +2,7 @@ from datetime import timedelta, timezone
 
 import pytest
 
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Reread
 from dq_platform_tests.integration.live.publishing import EVENTS, load, publish_events, stored, version
 from dq_platform_tests.support.clock import moment
 from dq_platform_tests.support.lakeflow import Update

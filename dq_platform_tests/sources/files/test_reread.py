@@ -5,7 +5,7 @@ import pytest
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.sources.files import loading, log_file
 from dq_platform.sources.ingest import ingest
-from dq_platform.sources.reread import Reread
+from dq_platform.sources.intake import Reread
 from dq_platform_tests.sources.samples import lines, load, rejections, runs, stored
 from dq_platform_tests.support.clock import DAY, moment
 
