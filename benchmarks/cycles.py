@@ -12,7 +12,8 @@ from benchmarks.inputs import RECORDS_PER_DAY, Estate
 from benchmarks.parts import load_sources, update_tables
 from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.cycle.locks import writing
+from dq_platform.catalog import load_catalog
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings import load_settings
 
@@ -63,9 +64,9 @@ def age(estate: Estate, cycles: int) -> None:
     """Runs the cycles in this process, without Dagster, and with no upkeep in between."""
     for _ in range(cycles):
         estate.advance(CYCLE)
-        with Warehouse(load_settings(estate.settings)) as warehouse, warehouse.writing():
+        with Warehouse(load_settings(estate.settings)) as warehouse, writing(warehouse):
             load_sources(warehouse)
-            update_tables(warehouse, warehouse.catalog.in_order())
+            update_tables(warehouse, warehouse.catalog.stored)
 
 
 def compare_with_one_load(aged: Estate, cycles: int, repeat: int) -> Iterator[Row]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Collection
 from datetime import UTC, datetime
 from pathlib import Path
 
+from dq_platform.cycle.locks import writing
 from dq_platform.alerts.incidents.clock import advance_clock
 from dq_platform.alerts.incidents.incident import TRAIL
 from dq_platform.alerts.incidents.tracking import track_incidents
@@ -32,19 +33,19 @@ def update_tables(warehouse: Warehouse, tables: Collection[Table]) -> None:
         elif table.name == TRAIL:
             track_incidents(warehouse, datetime.now(UTC))
 
-    with warehouse.writing() as builder:
+    with writing(warehouse) as builder:
         list(builder.each(tables, update))
 
 
 def main(settings: str, result: str) -> None:
     """Prints the elapsed and the processor seconds of each part."""
-    with Warehouse(load_settings(Path(settings))) as warehouse, warehouse.writing() as builder:
+    with Warehouse(load_settings(Path(settings))) as warehouse, writing(warehouse) as builder:
         catalog = warehouse.catalog
         leading = catalog.needed_for([result])
         parts: dict[str, Callable[[], object]] = {
             "read, parse and store the records": lambda: load_sources(warehouse),
             f"`{result}` and the tables that it needs": lambda: update_tables(warehouse, leading),
-            "the other tables": lambda: update_tables(warehouse, catalog.in_order()),
+            "the other tables": lambda: update_tables(warehouse, catalog.stored),
             "previews and checks": lambda: (
                 list(builder.each(catalog.values(), builder.summarize)),
                 list(builder.each(catalog.checks, builder.check)),

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pyarrow as pa
 
 from benchmarks.anomalies.series import FIRST_DAY
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.dialect import duckdb_casts, to_duckdb
 from dq_platform.formats import duck
 from dq_platform.settings import Settings

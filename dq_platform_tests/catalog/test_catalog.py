@@ -2,9 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.reference import table_reference
-from dq_platform.catalog.scopes import narrowed
+from dq_platform.catalog.scopes import references
 from dq_platform.catalog.table import Table
 from dq_platform.errors import WarehouseError
 
@@ -28,4 +28,4 @@ def test_following_a_table_that_is_not_read_is_an_error():
     table = Table("t", "audit", "-- scope: run_id\n-- follows: etl_audits.run_id\nSELECT run_id FROM etl_audit")
 
     with pytest.raises(WarehouseError, match="follows etl_audits"):
-        narrowed(table)
+        references(table, table.query)

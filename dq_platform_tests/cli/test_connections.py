@@ -1,4 +1,4 @@
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform_tests.support import adf
 
 

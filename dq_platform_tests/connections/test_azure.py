@@ -59,7 +59,7 @@ def test_deltalake_gets_the_token_of_the_named_identity(monkeypatch):
 
 def test_an_account_that_does_not_answer_is_down(dead_account, estate):
     url = dead_account.account_url
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         reading = from_account(warehouse, "raw_adf_events", dead_account, sweep=False, progress=print)
     assert reading == Reading(url, "Down", f"{url} did not answer.")
 

@@ -11,7 +11,7 @@ from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Statements
 from dq_platform.engines import locking
 from dq_platform.engines.databricks import volume as volumes
-from dq_platform.engines.databricks.volume import Lease, Volume
+from dq_platform.engines.databricks.lease import Lease, Volume
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import DatabricksLake, Workspace
 from dq_platform_tests.support.dagster_ui import free_port, wait_until

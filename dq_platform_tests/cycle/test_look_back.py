@@ -3,8 +3,9 @@ from random import Random
 
 import pytest
 
+from dq_platform.catalog import Catalog, load_catalog
 from dq_platform.catalog.dialect import to_duckdb
-from dq_platform.catalog.scopes import narrowed, stale_scopes
+from dq_platform.catalog.scopes import increment
 from dq_platform.catalog.table import Table
 from dq_platform.errors import WarehouseError
 from dq_platform.formats import duck
@@ -19,28 +20,35 @@ def rows_so_far(looks_back="2 days", scope="run_date"):
     return Table("so_far", "test", header + "SELECT run_date, run_id, count(*) OVER () AS run_count FROM days")
 
 
+def queries(table):
+    """One for the stale scopes after a change to `days`, and one for their rows."""
+    catalog = Catalog([*load_catalog().files, table, Table("days", "test", "SELECT NULL AS run_date")])
+    rows, stale = increment(catalog, table, {"days": "1"})
+    return stale.query, rows
+
+
 def test_a_changed_day_makes_the_next_ones_stale_and_only_the_days_that_those_need_are_read():
-    table, changed = rows_so_far(), date(2026, 1, 10)
+    (scopes, narrowed), changed = queries(rows_so_far()), date(2026, 1, 10)
     with duck.connect() as connection:
         connection.execute(f"""
             CREATE TABLE days AS SELECT DATE '2026-01-01' + range::INT AS run_date, 'r' AS run_id FROM range(30);
             CREATE TABLE changes_of_days AS SELECT DATE '{changed}' AS run_date;
-            CREATE TABLE stale_scopes AS {to_duckdb(stale_scopes(table, {"days": "1"}).query)}
+            CREATE TABLE stale_scopes AS {to_duckdb(scopes)}
         """)
-        rows = connection.execute(to_duckdb(narrowed(table))).fetchall()
+        rows = connection.execute(to_duckdb(narrowed)).fetchall()
 
     assert sorted(rows) == [(changed + timedelta(days), "r", 5) for days in range(3)]
 
 
 @pytest.mark.integration
 def test_spark_reads_the_same_days(spark):
-    table, changed = rows_so_far(), date(2026, 1, 10)
+    (scopes, narrowed), changed = queries(rows_so_far()), date(2026, 1, 10)
     days = [(changed + timedelta(days), "r") for days in range(-9, 9)]
     spark.createDataFrame(days, "run_date DATE, run_id STRING").createOrReplaceTempView("days")
     spark.table("days").where(f"run_date = '{changed}'").createOrReplaceTempView("changes_of_days")
-    spark.sql(stale_scopes(table, {"days": "1"}).query.sql("databricks")).createOrReplaceTempView("stale_scopes")
+    spark.sql(scopes.sql("databricks")).createOrReplaceTempView("stale_scopes")
 
-    rows = spark.sql(narrowed(table).sql("databricks")).collect()
+    rows = spark.sql(narrowed.sql("databricks")).collect()
 
     assert sorted(rows) == [(changed + timedelta(days), "r", 5) for days in range(3)]
 
@@ -48,7 +56,7 @@ def test_spark_reads_the_same_days(spark):
 @pytest.mark.parametrize("table", [rows_so_far("a week"), rows_so_far(scope="run_id")])
 def test_looking_back_needs_days_and_a_scope_in_time(table):
     with pytest.raises(WarehouseError, match=r"looks_back in so_far\.sql needs"):
-        narrowed(table)
+        queries(table)
 
 
 def test_anomalies_equal_a_rebuild_after_new_and_late_runs_on_more_history_than_they_look_back_on(estate):

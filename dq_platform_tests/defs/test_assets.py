@@ -5,6 +5,7 @@ import dagster as dg
 import pytest
 
 from dq_platform.cycle.builder import Builder
+from dq_platform.cycle.locks import writing
 from dq_platform.defs import build_definitions
 from dq_platform.errors import WarehouseError
 from dq_platform_tests.support import adf
@@ -57,7 +58,7 @@ def test_a_subset_builds_only_itself_and_reports_rows_and_a_preview(estate, defi
 def test_a_summary_without_a_preview_sends_nothing_to_databricks_and_gives_no_stale_count(estate, monkeypatch):
     estate.add(adf.trigger("t1"))
     estate.refresh("raw_adf_events")
-    with estate.warehouse() as warehouse, warehouse.writing() as builder:
+    with estate.warehouse() as warehouse, writing(warehouse) as builder:
         table = warehouse.table("raw_adf_events")
         assert builder.summarize(table, preview=False).rows == 1
         assert "t1" in builder.summarize(table).preview

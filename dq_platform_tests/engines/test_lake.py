@@ -8,6 +8,7 @@ from deltalake import DeltaTable
 
 from dq_platform.catalog.table import Table
 from dq_platform.cycle import builder
+from dq_platform.cycle.locks import writing
 from dq_platform.engines import locking
 from dq_platform.engines.embedded import engine as embedded
 from dq_platform.errors import WarehouseError
@@ -96,11 +97,11 @@ def test_writers_take_turns(estate):
     waiting, order = threading.Event(), []
 
     def second_writer():
-        with estate.warehouse() as other, other.writing(on_wait=lambda _: waiting.set()):
+        with estate.warehouse() as other, writing(other, on_wait=lambda _: waiting.set()):
             order.append("second")
 
     thread = threading.Thread(target=second_writer)
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         thread.start()
         assert waiting.wait(30)
         order.append("first")
@@ -112,10 +113,10 @@ def test_writers_take_turns(estate):
 def test_a_wait_for_the_lock_ends_and_names_the_holder(estate, monkeypatch):
     monkeypatch.setattr(locking, "LONGEST_WAIT_SECONDS", 0.1)
     said = []
-    with estate.warehouse() as first, first.writing(purpose="a long load"), estate.warehouse() as second:
+    with estate.warehouse() as first, writing(first, purpose="a long load"), estate.warehouse() as second:
         with (
             pytest.raises(WarehouseError, match=r"long load \(process .* Gave up"),
-            second.writing(said.append),
+            writing(second, said.append),
         ):
             pass
         assert ["held by a long load" in message for message in said] == [True]
@@ -134,7 +135,7 @@ def test_a_lake_of_a_newer_format_is_refused_for_reading_and_writing(estate):
 def test_changed_sql_rebuilds_its_table_with_the_new_column(estate):
     estate.add(adf.trigger("t1"))
     estate.refresh("adf_trigger_runs")
-    with estate.warehouse() as warehouse, warehouse.writing() as tables:
+    with estate.warehouse() as warehouse, writing(warehouse) as tables:
         text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
         tables.build(Table("adf_trigger_runs", "adf", text))
 
@@ -145,14 +146,14 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(estate):
 
 def test_a_state_table_gains_a_column_and_keeps_its_rows(estate):
     older = Table("source_health", "health", "--\nCREATE TABLE source_health (location STRING COMMENT 'Old.')")
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         rows = warehouse.query("SELECT 'kept' AS location")
         warehouse.engine.prepare(older)
         warehouse.engine.append(older, rows)
 
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         assert warehouse.rows("SELECT location, status FROM source_health") == [{"location": "kept", "status": None}]
-    with estate.warehouse() as warehouse, warehouse.writing(), pytest.raises(WarehouseError, match="does not know"):
+    with estate.writing() as warehouse, pytest.raises(WarehouseError, match="does not know"):
         warehouse.engine.prepare(older)
 
 
@@ -164,7 +165,7 @@ def test_small_files_are_folded_and_tidying_keeps_the_rows_and_the_work_done(est
     assert len(DeltaTable(raw).file_uris()) == 3
 
     monkeypatch.setattr(embedded, "VACUUM_AFTER_HOURS", 0)
-    with estate.warehouse() as warehouse, warehouse.writing() as tables:
+    with estate.warehouse() as warehouse, writing(warehouse) as tables:
         for name in ("raw_adf_events", "adf_trigger_runs"):
             tables.tidy(warehouse.catalog[name])
 
@@ -185,7 +186,7 @@ def test_a_lake_may_live_in_a_folder_with_an_odd_name(tmp_path):
 
 def test_a_check_finds_a_fault_and_passes_again_once_it_is_gone(estate):
     def faults():
-        with estate.warehouse() as warehouse, warehouse.writing() as tables:
+        with estate.warehouse() as warehouse, writing(warehouse) as tables:
             checks = [check for check in warehouse.catalog.checks if check.checked_table == "etl_audit"]
             return {check.name: tables.check(check).faults for check in checks}
 
@@ -193,7 +194,7 @@ def test_a_check_finds_a_fault_and_passes_again_once_it_is_gone(estate):
     [row] = estate.rows("etl_audit")
     assert faults() == {"key_is_unique": 0, "rows_match_activities": 0}
 
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("etl_audit", [row | {"rows_copied": 6}])
     assert faults() == {"key_is_unique": 1, "rows_match_activities": 1}
 
@@ -236,7 +237,7 @@ def own_table(estate, name, text):
 
 
 def read(estate, sql, *, as_writer=False):
-    with estate.warehouse() as warehouse, warehouse.writing() if as_writer else nullcontext():
+    with estate.warehouse() as warehouse, writing(warehouse) if as_writer else nullcontext():
         return [tuple(row.values()) for row in warehouse.rows(sql)]
 
 
@@ -267,7 +268,7 @@ def test_a_broken_kind_keeps_its_findings_when_kinds_gain_columns(estate):
     estate.refresh("few")
     own_table(estate, "few", "-- finding: Few\nSELECT nope")
 
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.ensure(warehouse.catalog["few"])
 
     [row] = DeltaTable(estate.folder / "lake/few").to_pyarrow_table(engine="datafusion").to_pylist()

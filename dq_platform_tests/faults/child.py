@@ -7,7 +7,7 @@ import signal
 from concurrent.futures import ProcessPoolExecutor
 from itertools import count
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.engines.embedded.delta import DeltaFiles
 from dq_platform.engines.embedded.storage import LocalStorage
 from dq_platform.errors import UserError, full_disk_explained
@@ -18,7 +18,7 @@ KILLED = -signal.SIGKILL
 EXPLAINED = 7
 
 # The fork server imports this module, so its children inherit the libraries and the parsed SQL.
-load_catalog().in_order()
+_ = load_catalog().stored
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload([__name__])
 

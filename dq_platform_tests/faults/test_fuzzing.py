@@ -16,9 +16,10 @@ from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from dq_platform.alerts.incidents.actions import LONGEST_SNOOZE, snooze_length
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.header import one_line, read_header
 from dq_platform.cli import main
+from dq_platform.cycle.locks import writing
 from dq_platform.errors import UserError
 from dq_platform.rules.registry import read_registry
 from dq_platform.settings import load_settings
@@ -119,8 +120,8 @@ def test_any_sql_file_becomes_a_table_or_says_why_not(estate, text):
     (estate.folder / "mine").mkdir(exist_ok=True)
     (estate.folder / "mine/own.sql").write_bytes(text.encode())
 
-    with estate.warehouse() as warehouse, warehouse.writing() as builder, suppress(UserError):
-        assert "own" in [table.name for table in warehouse.catalog.in_order()]
+    with estate.warehouse() as warehouse, writing(warehouse) as builder, suppress(UserError):
+        assert "own" in [table.name for table in warehouse.catalog.stored]
         builder.build(warehouse.catalog["own"])
 
 

@@ -10,7 +10,7 @@ import pytest
 
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform.alerts.incidents.incident import current, record
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.functions import function_texts
 from dq_platform.catalog.table import LOAD_ID
 from dq_platform.demo import create_demo
@@ -51,7 +51,7 @@ def warehouse(spark, tmp_path_factory):
     # An outage, once the clock has moved.
     (folder / "rules.csv").unlink()
     estate.refresh()
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         incident, *_ = current(warehouse, "true")
         record(warehouse, [incident.after("sla_breached", NOW, notified_at=NOW, sla_breached_at=NOW)])
         Action(warehouse, incident.incident_id, "steward").resolve("excluded", "Lost.", permitted_use="Trends")

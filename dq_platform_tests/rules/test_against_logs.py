@@ -1,9 +1,9 @@
 import json
 
 import dagster as dg
+from dq_platform.defs.rules import registry_check
 
 from dq_platform.defs.resources import Lake
-from dq_platform.defs.rules import registry_check
 from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform_tests.support.lakeflow import Update, rule
 

@@ -35,7 +35,7 @@ def test_the_impossible_rows_that_a_lake_holds_are_moved_to_the_rejections_by_an
         "raw_jobs": [{"job_id": "9", "change_time": now}, {"job_id": "8", "change_time": NEVER}],
         "raw_list_prices": [{"price_start_time": now, "price_end_time": NEVER}],
     }
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         for table, rows in held.items():
             warehouse.append(table, [row | {"loaded_at": now} for row in rows])
         for _ in range(2):

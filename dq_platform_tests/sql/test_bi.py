@@ -2,7 +2,7 @@ from datetime import date
 
 import pytest
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.publish.bi.star import Star
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR
@@ -55,7 +55,7 @@ def test_keys_resolve_and_incremental_equals_rebuild_as_labels_modes_and_rules_c
 
 def test_what_has_no_label_or_run_belongs_to_an_unknown_member_and_its_amounts_stay_null(estate):
     estate.add(adf.pipeline("r1"))
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append(
             "dq_incident_events", [{"incident_id": "INC-1", "subject": "load", "revision": 1, "status": "Muted"}]
         )
@@ -118,7 +118,7 @@ def test_an_incident_belongs_to_its_own_factorys_pipeline_and_says_why_it_closed
     estate.add(adf.pipeline("r1"), adf.pipeline("r1", factory="south"))
     [url] = estate.values("etl_audit", "run_url", "factory = 'south'")
     incident = {"incident_id": "INC-1", "subject": "load", "revision": 1, "run_id": "r1", "run_url": url}
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("dq_incident_events", [incident | {"status": "Resolved", "closed_as": "Retired"}])
 
     assert estate.values("bi_fact_incident", "pipeline_key closed_as") == [("adf/south/load", "Retired")]

@@ -2,18 +2,20 @@
 
 import json
 from collections import defaultdict
-from datetime import UTC, datetime
+from contextlib import contextmanager
 
 import yaml
 
-from dq_platform.alerts.incidents.clock import advance_clock
 from dq_platform.alerts.incidents.incident import TRAIL
-from dq_platform.alerts.incidents.tracking import track_incidents
-from dq_platform.catalog.catalog import CLOCK
+from dq_platform.catalog.table import INCIDENTS
+from dq_platform.cycle.loading import load_sources
+from dq_platform.cycle.locks import writing
+from dq_platform.cycle.order import run_cycle
+from dq_platform.cycle.results import Failure, Request
 from dq_platform.engines.warehouse import Warehouse
+from dq_platform.errors import WarehouseError
 from dq_platform.settings import load_settings
-from dq_platform.sources.ingest import ingest
-from dq_platform.sources.tables import TABLES_BY_SOURCE
+from dq_platform.sources.tables import SOURCE_OF
 
 FOLDERS = {"adf_logs": "adf", "system_tables": "system", "event_logs": "events"}
 
@@ -56,22 +58,32 @@ class Estate:
     def warehouse(self):
         return Warehouse(load_settings(self.config))
 
-    def refresh(self, *wanted, rebuild=False):
-        """Updates these tables and all that they need, or else every table. Returns the sources' readings."""
-        with self.warehouse() as warehouse, warehouse.writing() as builder:
-            needed, readings = warehouse.catalog.needed_for(wanted or warehouse.catalog), {}
-            for source, tables in TABLES_BY_SOURCE.items():
-                readings |= ingest(warehouse, source, [table.name for table in needed if table.name in tables])
+    @contextmanager
+    def building(self):
+        with self.warehouse() as warehouse, writing(warehouse) as builder:
+            yield builder
 
-            def update(table):
-                if table.is_derived:
-                    builder.build(table, rebuild=rebuild)
-                elif table.name == CLOCK:
-                    advance_clock(warehouse, self.now or datetime.now(UTC))
-                elif table.name == TRAIL:
-                    track_incidents(warehouse, self.now or datetime.now(UTC))
+    @contextmanager
+    def writing(self):
+        """The warehouse with both locks held, for a test that writes rows itself."""
+        with self.building() as builder, builder.locked(INCIDENTS):
+            yield builder.warehouse
 
-            list(builder.each(needed, update))
+    def load(self, *tables, **options):
+        """Returns each table's readings."""
+        with self.building() as builder:
+            return load_sources(builder, tables, Request(names=tables, **options))
+
+    def refresh(self, *wanted, **options):
+        """Runs a cycle for these tables and all that they need, or else for all. Returns the sources' readings."""
+        with self.building() as builder:
+            catalog = builder.warehouse.catalog
+            names = [table.name for table in catalog.needed_for(wanted or catalog)]
+            request = Request(names=[name for name in names if name not in SOURCE_OF], now=self.now, **options)
+            readings = load_sources(builder, [name for name in names if name in SOURCE_OF], request)
+            failures = [result.message for result in run_cycle(builder, request) if isinstance(result, Failure)]
+        if failures:
+            raise WarehouseError(" ".join(failures))
         return readings
 
     def rows(self, table, where="true"):
@@ -90,12 +102,9 @@ class Estate:
         """Every derived table as it is stored, in a form that compares regardless of order."""
         with self.warehouse() as warehouse:
             # These hold the times at which dq_platform itself acted.
-            timed = {
-                "rejected_records",
-                "source_down",
-                *(table.name for table in warehouse.catalog.downstream_of(TRAIL)),
-            }
-            names = [table.name for table in warehouse.catalog.values() if table.is_derived and table.name not in timed]
+            catalog = warehouse.catalog
+            timed = {catalog["rejected_records"], *catalog.downstream_of([catalog[TRAIL]])}
+            names = [table.name for table in catalog.stored if table.is_derived and table not in timed]
             return {name: sorted(map(repr, warehouse.rows(f"SELECT * FROM {name}"))) for name in names}
 
 

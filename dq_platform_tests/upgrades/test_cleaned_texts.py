@@ -11,6 +11,7 @@ from dq_platform.alerts.delivery.sending import deliver
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
+from dq_platform.cycle.locks import writing
 from dq_platform.cycle.retention import erase_old_error_texts
 from dq_platform.cycle.stored_errors import LEDGER, TRAIL
 from dq_platform_tests.support import adf
@@ -70,7 +71,7 @@ def old(request, tmp_path, monkeypatch):
         deliver(warehouse, print, now=estate.now)
         [incident, *_] = warehouse.rows("SELECT incident_id FROM dq_incidents")
         Action(warehouse, incident["incident_id"], "steward", 'Asked: "Jo Bloggs" on 555', estate.now).acknowledge()
-        with warehouse.writing():
+        with writing(warehouse):
             plant_old_texts(warehouse)
             warehouse.remember("format", {"version": 1})
         assert {row["status"] for row in warehouse.rows(f"SELECT status FROM {LEDGER}")} == {"Sent", "Failed"}
@@ -87,7 +88,7 @@ def files_with_value(estate, request):
 
 
 def write(estate):
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         pass
 
 

@@ -53,7 +53,7 @@ def test_a_recovery_waits_behind_a_retried_escalation_and_is_not_due_meanwhile(t
 
     estate.add(measured(2, 0))
     team.deliver(NOON + 2 * HOUR + 1)
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         assert min(agenda(warehouse).values()) > estate.now.timestamp()
     team.deliver(NOON + 3 * HOUR)
 

@@ -32,7 +32,7 @@ def test_a_lake_in_a_container_equals_a_local_one_after_two_cycles_and_upkeep(az
         estate.refresh()
         estate.add(adf.pipeline("r1"), adf.notebook("n", "r1", "7"), system.job_run("7"))
         estate.refresh()
-        with estate.warehouse() as warehouse, warehouse.writing():
+        with estate.writing() as warehouse:
             warehouse.engine.tidy(warehouse.catalog["etl_audit"])
     tables = remote.snapshot()
     assert len(tables["etl_audit"]) >= 2
@@ -44,7 +44,7 @@ def test_a_lake_in_a_container_equals_a_local_one_after_two_cycles_and_upkeep(az
 def test_a_sas_can_write_a_lake_and_a_renewed_one_is_taken_up(azurite, with_sas, estate):
     azurite.container("lake")
     estate.configure(warehouse=with_sas("rcwdl", "co") | {"container": "lake"})
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("raw_rejected_records", [{"file": "a"}])
         with_sas("rcwdl", "co", days=5)
         warehouse.append("raw_rejected_records", [{"file": "b"}])
@@ -54,7 +54,7 @@ def test_a_sas_can_write_a_lake_and_a_renewed_one_is_taken_up(azurite, with_sas,
 def test_errors_from_deltalake_hold_no_signature_even_in_dagsters_log(azurite, with_sas, estate):
     azurite.container("lake")
     estate.configure(warehouse=with_sas("rcw") | {"container": "lake"})
-    with pytest.raises(WarehouseError, match="403") as raised, estate.warehouse() as warehouse, warehouse.writing():
+    with pytest.raises(WarehouseError, match="403") as raised, estate.writing() as warehouse:
         warehouse.append("raw_rejected_records", [{"file": "a"}])
     assert "sig=" not in serializable_error_info_from_exc_info((raised.type, raised.value, raised.tb)).to_string()
 
@@ -100,7 +100,7 @@ def test_a_lease_outlives_its_term_while_it_is_renewed_and_else_expires(azurite,
 
 def test_a_writer_whose_lease_was_broken_commits_nothing(azurite, estate):
     estate.configure(warehouse=azurite.place | {"container": "lake"})
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("raw_rejected_records", [{"file": "a"}])
         BlobLeaseClient(azurite.blob(LOCK)).break_lease(0)
         with pytest.raises(WarehouseError, match="lost the lake's lock"):

@@ -27,7 +27,7 @@ def lines(*run_ids):
 @pytest.fixture
 def load(estate, azurite):
     def load(place=azurite.place, sweep=False, reread=None):
-        with estate.warehouse() as warehouse, warehouse.writing():
+        with estate.writing() as warehouse:
             return from_account(
                 warehouse, "raw_adf_events", LogAccount(**place), sweep=sweep, progress=lambda _: None, reread=reread
             )

@@ -8,6 +8,7 @@ import subprocess
 import pytest
 
 from dq_platform.catalog.table import Table
+from dq_platform.cycle.locks import writing
 from dq_platform.errors import WarehouseError
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.dagster_ui import PROGRAM, wait_until
@@ -70,7 +71,7 @@ def test_upkeep_compacts_clears_uploads_and_leaves_nothing_to_recompute(loaded, 
     loaded.refresh(TABLE)
     (leftover := bookkeeping(workspace).parent / "uploads/left.parquet").touch()
 
-    with loaded.warehouse() as warehouse, warehouse.writing() as builder:
+    with loaded.warehouse() as warehouse, writing(warehouse) as builder:
         for name in ("raw_adf_events", TABLE):
             builder.tidy(warehouse.catalog[name])
 
@@ -101,7 +102,7 @@ def test_lost_bookkeeping_costs_no_history(loaded, workspace):
 
 
 def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
-    with loaded.warehouse() as warehouse, warehouse.writing() as builder:
+    with loaded.warehouse() as warehouse, writing(warehouse) as builder:
         text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
         builder.build(Table(TABLE, "adf", text))
 
@@ -112,7 +113,7 @@ def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
 
 def test_a_table_keeps_its_rows_until_its_changed_sql_has_run(loaded, workspace):
     (bookkeeping(workspace) / "tables.json").unlink()
-    with loaded.warehouse() as warehouse, warehouse.writing(), pytest.raises(WarehouseError, match="_staging"):
+    with loaded.writing() as warehouse, pytest.raises(WarehouseError, match="_staging"):
         warehouse.ensure(Table(TABLE, "adf", "--\nSELECT CAST(run_id AS INT) AS attempts FROM raw_adf_events"))
 
     assert workspace.sql(f"SELECT trigger_run_id FROM main.dq.{TABLE}").collect() == [("t1",)]
@@ -128,7 +129,7 @@ def test_a_query_that_merge_cannot_resolve_goes_through_a_staging_table_that_upk
 
     workspace.faults.failures.append(("^MERGE", "[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION] Lost."))
     table = Table("firsts", "adf", f"--\nWITH one AS (SELECT factory FROM {TABLE}) SELECT factory FROM one")
-    with loaded.warehouse() as warehouse, warehouse.writing() as builder:
+    with loaded.warehouse() as warehouse, writing(warehouse) as builder:
         builder.build(table)
         assert "_staging_firsts" in tables()
         builder.tidy(table)
@@ -140,11 +141,11 @@ def test_a_query_that_merge_cannot_resolve_goes_through_a_staging_table_that_upk
 def test_a_volume_that_exists_needs_no_grant_to_create_one(estate, workspace):
     workspace.forbid("CREATE VOLUME")
     with estate.warehouse() as warehouse:
-        with pytest.raises(WarehouseError, match="CREATE VOLUME"), warehouse.writing():
+        with pytest.raises(WarehouseError, match="CREATE VOLUME"), writing(warehouse):
             pass
 
         workspace.files.create_volume("main.dq.dq_platform")
-        with warehouse.writing():
+        with writing(warehouse):
             assert warehouse.exists()
 
 
@@ -171,5 +172,5 @@ def test_a_terminated_run_cancels_its_statement_and_frees_the_lock(estate, works
 
     assert run.returncode not in (0, -signal.SIGKILL)
     assert [execution.status["state"] for execution in workspace.warehouse.executions.values()] == ["CANCELED"]
-    with estate.warehouse() as warehouse, warehouse.writing(on_wait=pytest.fail):
+    with estate.warehouse() as warehouse, writing(warehouse, on_wait=pytest.fail):
         pass

@@ -3,6 +3,7 @@
 import random
 from datetime import UTC, datetime
 
+from dq_platform.cycle.locks import writing
 from dq_platform.demo import create_demo
 from dq_platform.engines.databricks import engine as databricks
 from dq_platform_tests.cycle.test_incremental import RECORDS
@@ -17,7 +18,7 @@ def kind_of(check, catalog):
 
 
 def outcome(estate):
-    with estate.warehouse() as warehouse, warehouse.writing() as builder:
+    with estate.warehouse() as warehouse, writing(warehouse) as builder:
         # Key checks differ only by their table, so one for each type of key will do.
         checks = {kind_of(check, warehouse.catalog): check for check in warehouse.catalog.checks}.values()
         verdicts = {(check.checked_table, check.name): builder.check(check).faults for check in checks}

@@ -25,7 +25,7 @@ def test_each_kind_of_write_gives_the_same_rows_when_it_runs_twice(estate, works
         ]
 
     monkeypatch.setattr(volume, "UPLOAD_ROWS", 2)
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         table = warehouse.catalog["source_health"]
         monkeypatch.setattr(table, "key", ("location",))
         workspace.faults.drop_reply_to = "^(CREATE|MERGE)"
@@ -60,7 +60,7 @@ def test_a_recursive_table_is_right_when_each_write_of_an_increment_runs_twice(e
 
 def test_rows_that_differ_by_their_load_alone_can_be_skipped(estate):
     row = {"loaded_at": AT}
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("raw_adf_events", [row | {"run_id": "r1"}])
         later = row | {"loaded_at": AT.replace(year=2027)}
         warehouse.append("raw_adf_events", [later | {"run_id": name} for name in ("r1", "r2")], skip_stored=True)
@@ -72,7 +72,7 @@ def test_rows_that_differ_by_their_load_alone_can_be_skipped(estate):
 
 def test_values_come_back_exactly_and_are_never_part_of_a_statement(estate, workspace):
     odd = "it's \\ `odd` :since ${x}\n☃"
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.append("source_health", [health(odd), health("other")])
         workspace.faults.inline_bytes = 10
 
@@ -85,7 +85,7 @@ def test_values_come_back_exactly_and_are_never_part_of_a_statement(estate, work
 
 
 def test_a_conflict_is_tried_again_and_another_failure_is_not(estate, workspace):
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         workspace.faults.failures.append(("^MERGE", CONFLICT))
         warehouse.append("source_health", [health("a")])
         workspace.faults.failures.append(("^MERGE", "[INSUFFICIENT_PERMISSIONS] No MODIFY."))
@@ -98,13 +98,13 @@ def test_a_conflict_is_tried_again_and_another_failure_is_not(estate, workspace)
 def test_a_state_table_gains_columns_and_comments_and_keeps_its_rows(estate, workspace):
     text = "-- description: Older.\nCREATE TABLE source_health (location STRING COMMENT 'Old.')"
     older = Table("source_health", "health", text)
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         warehouse.engine.prepare(older)
         warehouse.engine.append(older, warehouse.query("SELECT 'kept' AS location"))
         identity = warehouse.engine.version(older).partition("/")[0]
 
     workspace.faults.drop_reply_to = "ADD COLUMNS"
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         table = warehouse.catalog["source_health"]
         assert warehouse.rows("SELECT location, status FROM source_health") == [{"location": "kept", "status": None}]
         assert warehouse.engine.version(table).startswith(identity)
@@ -114,7 +114,7 @@ def test_a_state_table_gains_columns_and_comments_and_keeps_its_rows(estate, wor
 
 
 def test_tables_and_columns_carry_their_comments(estate, workspace):
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         for name in ("raw_pipeline_events", "etl_audit"):
             warehouse.ensure(table := warehouse.catalog[name])
 

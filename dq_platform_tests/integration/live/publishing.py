@@ -95,5 +95,5 @@ def stored(estate, table, columns="* EXCEPT (loaded_at)"):
 
 
 def version(estate, table):
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         return warehouse.engine.version(warehouse.catalog[table])

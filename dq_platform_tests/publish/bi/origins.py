@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from textwrap import dedent
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.publish.bi.origin import DataFiles, SqlWarehouse
 from dq_platform.publish.bi.project import project_files
 from dq_platform.publish.bi.star import Star

@@ -6,7 +6,7 @@ from itertools import combinations
 
 import pytest
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform_tests.publish.bi.origins import PROJECTS
 
 LOAD = re.compile(r"^(?:\[(\w+)\]:|CONCATENATE \(\[(\w+)\]\))\nLOAD\n(.*?)\nFROM .*?(bi_\w+)", re.M | re.S)

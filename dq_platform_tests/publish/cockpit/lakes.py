@@ -13,7 +13,7 @@ YEAR_END = "TIMESTAMPTZ '2026-12-31 03:00:00+00'"
 
 def store(estate, **tables):
     """Each table's rows are dicts, or a DuckDB query. Columns that they do not give are NULL."""
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         for name in input_tables():
             warehouse.ensure(warehouse.catalog[name])
         for name, rows in tables.items():

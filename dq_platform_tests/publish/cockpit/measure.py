@@ -19,7 +19,7 @@ def writing_seconds(estate, path, *, is_changed):
     if is_changed:
         path.unlink(missing_ok=True)
     wall, processor = time.perf_counter(), time.process_time()
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         refresh_cockpit(warehouse, path, moment(60 * DAY))
     return time.perf_counter() - wall, time.process_time() - processor
 

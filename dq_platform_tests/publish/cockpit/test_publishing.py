@@ -20,7 +20,7 @@ def path(estate):
 
 
 def refresh(estate, path, now=0):
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         return refresh_cockpit(warehouse, path, moment(now))
 
 

@@ -99,7 +99,7 @@ def test_a_file_that_vanishes_or_shrinks_after_it_was_listed_is_no_fault(estate)
         LogFile("gone.json", 10, "1", vanished),
         LogFile("shrunk.json", 10**6, "1", lambda start, length: content[start : start + length]),
     ]
-    with estate.warehouse() as warehouse, warehouse.writing():
+    with estate.writing() as warehouse:
         loaded = FileLoad(warehouse, "adf_logs", "raw_adf_events", "x").run(listed, is_complete=True, on_progress=id)
 
     assert (loaded.problems, stored(estate)) == ([], ["a"])

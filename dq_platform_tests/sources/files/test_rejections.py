@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.table import Table
 from dq_platform.settings import Settings
 from dq_platform.settings.parameters import sql_parameters

@@ -6,7 +6,7 @@ inputs as views, and must give the same rows in every column. So what a test ass
 
 from functools import cache
 
-from dq_platform.catalog.catalog import load_catalog
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.connections.statements import as_parameter
 from dq_platform.engines.databricks.sql import DatabricksSql, as_declared
@@ -24,13 +24,14 @@ def shadow_with_spark(spark, monkeypatch):
 
     def replace_and_compare(engine, table, query, parameters, stale):
         replace(engine, table, query, parameters, stale)
-        stored = {name: engine.query(parse_query(f"SELECT * FROM {name}"), {}) for name in (table.name, *table.inputs)}
+        inputs = [source.name for source in catalog.stored_inputs(table)]
+        stored = {name: engine.query(parse_query(f"SELECT * FROM {name}"), {}) for name in (table.name, *inputs)}
         if not any(map(len, stored.values())):
             return
         rows = {name: _comparable(found) for name, found in stored.items()}
-        key = repr((table.name, parameters, [rows[name] for name in table.inputs]))
+        key = repr((table.name, parameters, [rows[name] for name in inputs]))
         if key not in _answers:
-            for name in table.inputs:
+            for name in inputs:
                 if viewed.get(name) != rows[name]:
                     # PySpark fails on an empty table that has no chunk.
                     found = stored[name] if rows[name] else stored[name].schema.empty_table()
@@ -49,7 +50,7 @@ def shadow_with_spark(spark, monkeypatch):
 def _select(table):
     catalog = load_catalog()
     sql = DatabricksSql(DatabricksLake.model_construct(catalog="main", schema_name="dq"), catalog)
-    return as_declared(table, sql.select(table.query, {name: name for name in catalog}))
+    return as_declared(table, sql.select(catalog.query_of(table), {name: name for name in catalog}))
 
 
 @cache
