@@ -6,13 +6,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks import cycles, first_loads, interfaces, report
+from benchmarks import cycles, first_loads, interfaces, releases, report
 from benchmarks.bench import Bench
 
 CASES = {
     "adf": partial(first_loads.against_spark, source="adf_logs", title="ADF logs"),
     "events": partial(first_loads.against_spark, source="event_logs", title="Lakeflow events"),
     "history": cycles.on_more_history,
+    "release": releases.beside_the_release,
+    "scopes": cycles.with_and_without_scopes,
     "start-up": interfaces.start_up,
     "daemon": interfaces.with_the_daemon,
     "azurite": interfaces.from_azurite,

@@ -2,6 +2,7 @@
 
 import shutil
 import sys
+import time
 from collections.abc import Iterator
 from datetime import timedelta
 from math import ceil
@@ -9,13 +10,14 @@ from pathlib import Path
 
 from benchmarks.bench import Bench, command
 from benchmarks.inputs import RECORDS_PER_DAY, Estate
-from benchmarks.parts import load_sources, update_tables
+from benchmarks.parts import cycle
 from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
-from dq_platform.cycle.locks import writing
 from dq_platform.catalog import load_catalog
+from dq_platform.cycle.locks import writing
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings import load_settings
+from dq_platform.sources.tables import SOURCE_OF
 
 QUERY = "SELECT use_case, status, count(*) AS runs, sum(rows_copied) AS rows_copied FROM etl_audit GROUP BY ALL"
 CYCLE = timedelta(minutes=15)
@@ -34,7 +36,7 @@ def on_more_history(bench: Bench) -> Iterator[Row]:
     commits = _delta_commits(long)
     idle = median_of(bench.repeat, lambda: command(long, "run"))
     yield Row("A cycle with nothing new", idle, f"{len(_delta_commits(long) - commits)} new Delta commits")
-    assets = str(len(load_catalog()))
+    assets = str(sum(table.is_public for table in load_catalog().stored))
     no_op_job = (sys.executable, Path(__file__).with_name("no_op_job.py"), assets, bench.folder / "no_op")
     baseline = median_of(bench.repeat, lambda: measure(*no_op_job))
     yield Row(
@@ -54,6 +56,24 @@ def on_more_history(bench: Bench) -> Iterator[Row]:
         )
 
 
+def with_and_without_scopes(bench: Bench) -> Iterator[Row]:
+    """Each scoped table after one more hour: updated by its scope, and then recomputed whole."""
+    estate = _loaded(bench, "scopes", days=ceil(bench.records / sum(RECORDS_PER_DAY.values())))
+    estate.advance(timedelta(hours=1))
+    with Warehouse(load_settings(estate.settings)) as warehouse, writing(warehouse) as builder:
+        catalog = warehouse.catalog
+        cycle(builder, (catalog[name] for name in SOURCE_OF))
+        for table in (table for table in catalog.stored if table.is_derived):
+            started = time.perf_counter()
+            builder.build(table)
+            by_scope = time.perf_counter() - started
+            if table.scope:
+                arguments = catalog.arguments(table, warehouse.parameters)
+                warehouse.engine.replace(table, catalog.query_of(table), arguments, None)
+                whole = time.perf_counter() - started - by_scope
+                yield Row(f"`{table.name}` by its scope", Measurement(by_scope, 0, ""), f"whole: {whole:.2f} s")
+
+
 def after_many_cycles(bench: Bench) -> Iterator[Row]:
     aged = _loaded(bench, "aged", days=30)
     age(aged, bench.cycles)
@@ -64,9 +84,8 @@ def age(estate: Estate, cycles: int) -> None:
     """Runs the cycles in this process, without Dagster, and with no upkeep in between."""
     for _ in range(cycles):
         estate.advance(CYCLE)
-        with Warehouse(load_settings(estate.settings)) as warehouse, writing(warehouse):
-            load_sources(warehouse)
-            update_tables(warehouse, warehouse.catalog.stored)
+        with Warehouse(load_settings(estate.settings)) as warehouse, writing(warehouse) as builder:
+            cycle(builder, warehouse.catalog.stored)
 
 
 def compare_with_one_load(aged: Estate, cycles: int, repeat: int) -> Iterator[Row]:

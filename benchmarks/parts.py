@@ -3,53 +3,37 @@
 import json
 import sys
 import time
-from collections.abc import Callable, Collection
-from datetime import UTC, datetime
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from dq_platform.cycle.locks import writing
-from dq_platform.alerts.incidents.clock import advance_clock
-from dq_platform.alerts.incidents.incident import TRAIL
-from dq_platform.alerts.incidents.tracking import track_incidents
-from dq_platform.catalog.catalog import CLOCK
 from dq_platform.catalog.table import Table
+from dq_platform.cycle.builder import Builder
+from dq_platform.cycle.locks import writing
+from dq_platform.cycle.order import run_cycle
+from dq_platform.cycle.results import Failure, Request
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.settings import load_settings
-from dq_platform.sources.ingest import ingest
-from dq_platform.sources.tables import TABLES_BY_SOURCE
+from dq_platform.sources.tables import SOURCE_OF
 
 
-def load_sources(warehouse: Warehouse) -> None:
-    for source, tables in TABLES_BY_SOURCE.items():
-        ingest(warehouse, source, tables)
-
-
-def update_tables(warehouse: Warehouse, tables: Collection[Table]) -> None:
-    def update(table: Table) -> None:
-        if table.is_derived:
-            builder.build(table)
-        elif table.name == CLOCK:
-            advance_clock(warehouse, datetime.now(UTC))
-        elif table.name == TRAIL:
-            track_incidents(warehouse, datetime.now(UTC))
-
-    with writing(warehouse) as builder:
-        list(builder.each(tables, update))
+def cycle(builder: Builder, tables: Iterable[Table], *, thorough: bool = False) -> None:
+    checks = [check.id for check in builder.warehouse.catalog.checks if thorough]
+    for result in run_cycle(builder, Request(names=[table.name for table in tables], checks=checks, preview=thorough)):
+        if isinstance(result, Failure):
+            raise RuntimeError(result.message)
 
 
 def main(settings: str, result: str) -> None:
     """Prints the elapsed and the processor seconds of each part."""
     with Warehouse(load_settings(Path(settings))) as warehouse, writing(warehouse) as builder:
         catalog = warehouse.catalog
-        leading = catalog.needed_for([result])
+        others = [table for table in catalog.stored if table.name not in SOURCE_OF]
+        leading = [table for table in catalog.needed_for([result]) if table in others]
         parts: dict[str, Callable[[], object]] = {
-            "read, parse and store the records": lambda: load_sources(warehouse),
-            f"`{result}` and the tables that it needs": lambda: update_tables(warehouse, leading),
-            "the other tables": lambda: update_tables(warehouse, catalog.stored),
-            "previews and checks": lambda: (
-                list(builder.each(catalog.values(), builder.summarize)),
-                list(builder.each(catalog.checks, builder.check)),
-            ),
+            "read, parse and store the records": lambda: cycle(builder, (catalog[name] for name in SOURCE_OF)),
+            f"`{result}` and the tables that it needs": lambda: cycle(builder, leading),
+            "the other tables": lambda: cycle(builder, others),
+            "previews and checks": lambda: cycle(builder, others, thorough=True),
         }
         print(json.dumps({name: _timed(part) for name, part in parts.items()}))
 

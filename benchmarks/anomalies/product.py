@@ -12,7 +12,7 @@ from dq_platform.settings import Settings
 from dq_platform.settings.parameters import sql_parameters
 
 INPUTS = ("etl_audit", "end_to_end_runs", "alert_flow_runs", "zero_rows")
-STEPS = ("anomaly_series", "anomaly_scores", "anomaly_turns", "volume_anomaly")
+STEPS = ("anomaly_series", "anomaly_scores", "volume_anomaly")
 
 
 def anomalous_days(all_rows: Sequence[Sequence[int]]) -> list[set[int]]:
@@ -30,7 +30,7 @@ def anomalous_days(all_rows: Sequence[Sequence[int]]) -> list[set[int]]:
             FROM (SELECT number, unnest(counts) AS rows_copied, unnest(range(len(counts))) AS day FROM series)
         """)
         for name in STEPS:
-            connection.execute(f"CREATE TABLE {name} AS {to_duckdb(catalog[name].query, parameters)}")
+            connection.execute(f"CREATE TABLE {name} AS {to_duckdb(catalog.query_of(catalog[name]), parameters)}")
         for number, day in connection.execute("SELECT subject::INT, run_id::INT FROM volume_anomaly").fetchall():
             found[number].add(day)
     return found
