@@ -30,9 +30,10 @@ test: install
 test-integration: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
-	@# Three processes, so that no Spark session lives through thousands of plans.
+	@# Several processes, so that no Spark session lives through thousands of plans.
 	$(BIN)/pytest -q -m integration --ignore dq_platform_tests/sql --ignore dq_platform_tests/integration/engine
-	$(BIN)/pytest -q -m integration dq_platform_tests/sql
+	$(BIN)/pytest -q -m integration dq_platform_tests/sql -k 'not replayed'
+	$(BIN)/pytest -q -m integration dq_platform_tests/sql -k replayed --all-scopes
 	$(BIN)/pytest -q -m integration dq_platform_tests/integration/engine
 
 soak: install
@@ -43,6 +44,7 @@ lint: install
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
 
 docs: install
 	$(BIN)/python -m dq_platform.catalog.reference > docs/tables.md

@@ -2,7 +2,9 @@ import gc
 
 import pytest
 
+from dq_platform.catalog import load_catalog
 from dq_platform_tests.support.estate import Estate
+from dq_platform_tests.support.replay import RecordingEstate, replay, scoped
 from dq_platform_tests.support.workspace import LocalWorkspace
 from dq_platform_tests.support.workspace.shadow import shadow_with_spark
 from dq_platform_tests.support.workspace.spark import running_spark
@@ -20,17 +22,36 @@ def own_environment(monkeypatch):
     monkeypatch.setenv("DAGSTER_DISABLE_TELEMETRY", "1")
 
 
+def pytest_addoption(parser):
+    parser.addoption("--all-scopes", action="store_true", help="Fail if no replay gives some scoped table a row.")
+
+
 def pytest_generate_tests(metafunc):
     if "estate" in metafunc.fixturenames and metafunc.definition.path.parent.name == "sql":
-        engines = ["embedded", pytest.param("spark", marks=pytest.mark.integration)]
+        engines = ["embedded", *(pytest.param(way, marks=pytest.mark.integration) for way in ("spark", "replayed"))]
         metafunc.parametrize("estate", engines, indirect=True)
 
 
 @pytest.fixture
-def estate(request, tmp_path, monkeypatch):
-    if getattr(request, "param", None) == "spark":
+def estate(request, tmp_path, tmp_path_factory, monkeypatch, proved_scopes):
+    way = getattr(request, "param", None)
+    if way == "spark":
         shadow_with_spark(request.getfixturevalue("spark"), monkeypatch)
-    return Estate(tmp_path)
+    estate = RecordingEstate(tmp_path) if way == "replayed" else Estate(tmp_path)
+    yield estate
+    if way == "replayed":
+        filled, wrong = replay(estate, tmp_path_factory.mktemp("replay"), estate.wanted)
+        proved_scopes.update(filled)
+        assert not wrong, "These differ from a rebuild when the records arrive a few at a time."
+
+
+@pytest.fixture(scope="session")
+def proved_scopes(request):
+    """A table that stays empty proves nothing about its scope."""
+    proved = set()
+    yield proved
+    if request.config.getoption("--all-scopes"):
+        assert scoped(load_catalog()) - proved == set(), "No test gives these a row."
 
 
 @pytest.fixture(scope="session")

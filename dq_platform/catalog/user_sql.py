@@ -88,6 +88,8 @@ class UserTable(Table):
             self.columns = tuple(_column(name.lower(), type_, declared) for name, type_, *_ in described)
         if self.checked_table and self.header.get("severity", "error").strip().lower() not in ("warn", "error"):
             raise WarehouseError("its severity must be warn or error.")
+        if self.checked_table and self.runs not in ("cycle", "daily"):
+            raise WarehouseError("`runs` must be cycle or daily.")
         # These raise if the header does not fit the query.
         references(self, self.query)
         days_back(self)

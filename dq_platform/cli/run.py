@@ -1,6 +1,7 @@
 """`dq-platform run` and `dq-platform upkeep`, which run a job through Dagster."""
 
 import logging
+import re
 import signal
 import sys
 import threading
@@ -25,6 +26,8 @@ from dq_platform.defs.upkeep import upkeep
 from dq_platform.errors import SettingsError
 from dq_platform.settings import find_settings, load_settings
 from dq_platform.sources.tables import SOURCE_OF
+
+_BARE_NAME = r"(?i)\b(?!(?:and|or|not|sinks|roots)\b)[a-z][\w/]*"
 
 
 def run_main_job(
@@ -59,9 +62,7 @@ def run_main_job(
         else:
             tags = OWN_RUNS | THOROUGH if is_thorough else OWN_RUNS
             job = define_job(MAIN_JOB, selection(assets, daily=is_thorough), tags=tags)
-        step = CycleConfig(
-            report_all=is_thorough, rebuild=rebuild, reread=list(reread), since=since
-        )
+        step = CycleConfig(report_all=is_thorough, rebuild=rebuild, reread=[*reread], since=since)
         alone = dg.Definitions(assets=assets, jobs=[job], resources=definitions.resources)
         result = _execute(alone.resolve_job_def(job.name), instance, {STEP: step})
     return print_summary(result, settings, time.monotonic() - started)
@@ -76,14 +77,17 @@ def run_upkeep(config: Path | None) -> int:
 def _is_daily_work_due(instance: dg.DagsterInstance) -> bool:
     """Whoever runs the command from cron has no daily schedule."""
     yesterday = datetime.now(UTC) - timedelta(days=1)
-    done = dg.RunsFilter(tags=THOROUGH, statuses=[dg.DagsterRunStatus.SUCCESS], created_after=yesterday)
+    ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
+    done = dg.RunsFilter(tags=THOROUGH, statuses=ended, created_after=yesterday)
     return not instance.get_run_records(done, limit=1)
 
 
 def _selected(assets: list[dg.AssetsDefinition], select: str) -> set[str]:
+    # Beside a bare name, Dagster's older syntax would take `+` for one step only, and so load no source.
+    named = select if re.search(r"[:*,]|\+\+", select) else re.sub(_BARE_NAME, r'key:"\g<0>"', select)
     try:
         with warnings.catch_warnings(action="ignore", category=dg.BetaWarning):
-            keys = dg.AssetSelection.from_string(select).resolve(assets)
+            keys = dg.AssetSelection.from_string(named).resolve(assets)
     except (dg.DagsterError, NotImplementedError) as error:
         raise click.BadParameter(f"Cannot select {select!r}. {error}", param_hint="--select") from None
     if not keys:

@@ -91,7 +91,8 @@ class Builder:
 
     def facts(self, file: Table) -> object:
         """All that its translation is made from. It is quicker to compare than the translation."""
-        return self._catalog.text_of(file), function_texts(), self._catalog.arguments(file, self.warehouse.parameters)
+        arguments = self._catalog.arguments(file, self.warehouse.parameters)
+        return self._catalog.text_of(file), file.inputs, function_texts(), arguments
 
     def _compute(self, table: Table, memory: Memory, anew: bool) -> str:
         """Recomputes the stale scopes, or all rows where those cannot be told. Returns a digest of the SQL."""

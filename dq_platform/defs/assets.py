@@ -19,8 +19,9 @@ from dq_platform.defs.specs import ALWAYS_REPORTED, SIMULATION, asset_specs, che
 from dq_platform.formats.rendering import escape_markdown
 from dq_platform.settings import Settings
 from dq_platform.sources.intake import Reread
+from dq_platform.sources.tables import TABLES_BY_SOURCE
 
-STEP = "update_tables"
+STEP = "dq_update_tables"
 
 
 class CycleConfig(dg.Config):
@@ -83,6 +84,8 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
 def _results(context: dg.AssetExecutionContext, config: CycleConfig, lake: Lake) -> Generator[Result, None, None]:
     from dq_platform.cycle.order import run_cycle
 
+    if unknown := set(config.reread) - TABLES_BY_SOURCE.keys():
+        raise dg.Failure(f"There is no source {min(unknown)} to read again.")
     with lake.writing(context.log) as builder:
         since = datetime.fromisoformat(config.since) if config.since else None
         reread = Reread(since and since.replace(tzinfo=since.tzinfo or builder.warehouse.settings.zone))

@@ -37,7 +37,8 @@ class Resolution(Acknowledgement):
 def _job(
     name: str, description: str, form: type[Acknowledgement], act: Callable[[Action, Any], Incident]
 ) -> dg.JobDefinition:
-    @dg.op(name=name)
+    # Two ops of one name cannot share a code location, and a project may well have its own `resolve`.
+    @dg.op(name=f"dq_{name}")
     def step(context: dg.OpExecutionContext, config: form, dq_lake: Lake) -> None:  # type: ignore[valid-type]
         given: Acknowledgement = config
         with dq_lake.handling(context.log) as builder:
@@ -47,7 +48,7 @@ def _job(
 
     @dg.job(name=f"{name}_incident", description=description, executor_def=dg.in_process_executor)
     def job() -> None:
-        step()
+        step.alias(name)()
 
     return job
 

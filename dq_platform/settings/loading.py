@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from pathlib import Path
 from typing import Any, get_args
 
@@ -53,7 +54,7 @@ def _text_of(path: Path) -> str:
 
 def _sentence(error: ErrorDetails) -> str:
     # Tags in angle brackets tell the members of a union apart, and mean nothing to the user.
-    parts = [part for part in error["loc"] if not str(part).startswith("<")]
+    parts = [part for part in error["loc"] if not re.fullmatch("<.+>", str(part))] or error["loc"]
     # A single value is read as a list of one, so the index 0 is left out.
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in parts if part != 0).lstrip(".")
     match error["type"]:

@@ -4,7 +4,6 @@ import pytest
 
 from dq_platform.alerts.delivery.sending import deliver
 from dq_platform.alerts.incidents.actions import Action
-from dq_platform.cycle.locks import handling
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.lakeflow import rule
 from dq_platform_tests.support.receivers import Webhook
@@ -33,12 +32,12 @@ class Team:
     def deliver(self, at=None, **options):
         self.estate.now = self.estate.now if at is None else moment(at)
         self.estate.refresh("dq_alerts", "dq_notifications")
-        with self.estate.warehouse() as warehouse, handling(warehouse):
+        with self.estate.handling() as warehouse:
             return deliver(warehouse, self.log.append, now=self.estate.now, **options)
 
     def act(self, verb, *arguments, **options):
         [incident_id] = self.estate.values("dq_incidents", "incident_id")
-        with self.estate.warehouse() as warehouse, handling(warehouse):
+        with self.estate.handling() as warehouse:
             return getattr(Action(warehouse, incident_id, "steward", now=self.estate.now), verb)(*arguments, **options)
 
 

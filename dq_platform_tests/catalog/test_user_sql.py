@@ -129,7 +129,7 @@ def test_no_name_of_a_file_takes_the_definitions_down(estate):
     estate.register(rule())
     estate.configure(bi={"data": {"path": "bi"}}, simulated=True)
     definitions = build_definitions(estate.config)
-    steps = [*definitions.assets, *definitions.asset_checks]
+    steps = definitions.assets
     checks = [spec for step in steps for spec in step.check_specs]
     names = {
         *(spec.key.path[-1] for spec in definitions.resolve_all_asset_specs()),

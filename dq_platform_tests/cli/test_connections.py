@@ -28,6 +28,7 @@ def test_sql_prints_each_tables_ddl_in_the_users_schema_without_connecting(estat
 
     script = command("sql").stdout
 
-    assert all(f"`ops`.`dq`.`{name}` (" in script for name in load_catalog())
+    assert all(f"`ops`.`dq`.`{table.name}`" in script for table in load_catalog().stored)
+    assert "CREATE OR REPLACE VIEW `ops`.`dq`.`bi_fact_run`" in script
     assert "MERGE INTO `ops`.`dq`.`etl_audit`" in script
     assert "MERGE" not in command("sql", "source_health").stdout

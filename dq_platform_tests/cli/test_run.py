@@ -1,3 +1,5 @@
+import json
+import os
 import signal
 import subprocess
 import sys
@@ -5,9 +7,12 @@ import threading
 
 import dagster as dg
 
+from dq_platform.defs.home import open_instance
+from dq_platform.settings import load_settings
 from dq_platform_tests.support import adf
+from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.dagster_ui import PROGRAM
-from dq_platform_tests.support.lakeflow import Update, rule
+from dq_platform_tests.support.lakeflow import Update, measured, rule
 
 
 def stored(estate, sql):
@@ -90,8 +95,8 @@ def test_a_run_that_is_interrupted_while_dagster_stores_an_event_stops_building(
     store, sent, threads = dg.DagsterInstance.handle_new_event, [], set(threading.enumerate())
 
     def store_and_interrupt(instance, event, **options):
-        is_due = event.step_key == "derive_tables" and event.asset_materialization and not sent
-        if is_due:
+        is_due = event.asset_materialization and event.asset_materialization.asset_key.path == ["adf_pipeline_runs"]
+        if is_due and not sent:
             sent.append(event)
             signal.raise_signal(signal.SIGINT)
         store(instance, event, **options)
@@ -117,3 +122,45 @@ def test_select_runs_only_those_assets_and_refuses_what_selects_none(estate, com
     assert stored(estate, "SELECT trigger_run_id FROM adf_trigger_runs") == [("t1",)]
     assert not (estate.folder / "lake/etl_audit").exists()
     assert command("run", "--select", "typo").exit_code == 1
+
+    estate.add(adf.pipeline("r1"), adf.copy("a1", "r1", 5))
+    assert command("run", "--select", "+etl_audit").exit_code == 0
+    assert stored(estate, "SELECT rows_copied FROM etl_audit") == [(5,)]
+    assert not (estate.folder / "lake/dq_alerts").exists()
+
+
+def test_reread_finds_an_edit_that_a_load_misses_and_refuses_what_would_read_nothing(estate, command):
+    def write(run_id):
+        path.write_text(json.dumps(adf.pipeline(run_id)) + "\n")
+        os.utime(path, (moment(0).timestamp(),) * 2)
+
+    path, load = estate.folder / "adf/PT1H.json", ("run", "--select", "raw_adf_events")
+    estate.configure(sources={"adf_logs": {"path": "adf"}})
+    write("r1")
+    command(*load)
+    write("r2")
+
+    assert "Read 0 records" in command(*load, "--reread", "adf_logs", "--since", f"{moment(9 * DAY):%Y-%m-%d}").stdout
+    assert "Read 1 record" in command(*load, "--reread", "adf_logs").stdout
+    assert stored(estate, "SELECT run_id FROM raw_adf_events ORDER BY 1") == [("r1",), ("r2",)]
+    for arguments, cause in [
+        (("--since", "2026-01-01"), "needs --reread"),
+        (("--reread", "event_logs"), "has no source event_logs"),
+        (("--reread", "adf_logs", "--select", "etl_audit"), "no table that adf_logs loads"),
+    ]:
+        refused = command("run", *arguments)
+        assert (refused.exit_code, cause in refused.stderr) == (2, True)
+
+
+def test_an_idle_run_stores_at_most_150_events_and_only_the_days_first_makes_previews(estate, command):
+    estate.register(rule())
+    estate.add(adf.pipeline("r1"), measured(1, 0))
+    for _ in range(2):
+        command("run")
+
+    with open_instance(load_settings(estate.config)) as instance:
+        idle, first = (instance.all_logs(run.run_id) for run in instance.get_runs())
+
+    assert len(idle) <= 150
+    for word in ("preview", "key_is_unique"):
+        assert (word in str(first), word in str(idle)) == (True, False)

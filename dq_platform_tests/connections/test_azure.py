@@ -16,6 +16,7 @@ from dq_platform.engines.embedded.azure_storage import AzureStorage
 from dq_platform.settings.places import AzureLake, LogAccount
 from dq_platform.sources.azure.blobs import from_account
 from dq_platform.sources.health import Reading
+from dq_platform.sources.intake import Intake
 
 URL = "https://logs.blob.core.windows.net"
 PRINCIPAL = {"tenant_id": "tenant", "client_id": "app", "client_secret_env": "DQ_TEST_SECRET"}
@@ -60,7 +61,7 @@ def test_deltalake_gets_the_token_of_the_named_identity(monkeypatch):
 def test_an_account_that_does_not_answer_is_down(dead_account, estate):
     url = dead_account.account_url
     with estate.writing() as warehouse:
-        reading = from_account(warehouse, "raw_adf_events", dead_account, sweep=False, progress=print)
+        reading = from_account(warehouse, "raw_adf_events", dead_account, Intake(sweep=False))
     assert reading == Reading(url, "Down", f"{url} did not answer.")
 
 

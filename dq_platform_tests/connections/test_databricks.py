@@ -10,8 +10,9 @@ from dq_platform.connections import databricks
 from dq_platform.connections.databricks import WorkspaceError
 from dq_platform.connections.statements import Statements
 from dq_platform.engines import locking
-from dq_platform.engines.databricks import volume as volumes
-from dq_platform.engines.databricks.lease import Lease, Volume
+from dq_platform.engines.databricks import lease as leases
+from dq_platform.engines.databricks.lease import Lease
+from dq_platform.engines.databricks.volume import Volume
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import DatabricksLake, Workspace
 from dq_platform_tests.support.dagster_ui import free_port, wait_until
@@ -93,7 +94,7 @@ def test_a_volume_lists_every_page_and_minds_no_missing_file(volume):
         volume.write(f"uploads/{number}", b"content")
     assert len(volume.names("uploads")) == 8
 
-    volume.delete_uploads()
+    volume.delete_uploads("writer")
     volume.delete("uploads/0")
 
     assert (volume.names("uploads"), volume.names("nowhere"), volume.read("uploads/0")) == ([], [], None)
@@ -104,7 +105,7 @@ def test_writers_that_start_together_hold_the_lease_one_at_a_time(volume, monkey
         with Lease(volume).held(lambda _: None, "a test"):
             volume.write("count", volume.read("count") + b"+")
 
-    monkeypatch.setattr(volumes, "LEASE_SECONDS", 6)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 6)
     volume.write("count", b"")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(increment, range(8)))
@@ -117,13 +118,13 @@ def test_a_living_holder_keeps_the_lease_beyond_its_term(server, volume, monkeyp
         with Lease(volume).held(lambda _: order.append("waiting"), "a test"):
             order.append("second")
 
-    monkeypatch.setattr(volumes, "LEASE_SECONDS", 2)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 2)
     order, first, thread = [], Lease(volume), threading.Thread(target=second_writer)
     with first.held(pytest.fail, "a test"):
         thread.start()
         # Six renewals make a term.
         wait_until(lambda: sum(request.method == "PUT" for request in server.requests) > 9)
-        first.check()
+        assert not first.has_lapsed()
         order.append("first")
     thread.join()
 
@@ -141,7 +142,7 @@ def test_a_wait_for_the_lease_ends_and_names_the_holder(volume, monkeypatch):
 
 
 def test_the_lease_of_a_dead_holder_expires(volume, monkeypatch):
-    monkeypatch.setattr(volumes, "LEASE_SECONDS", 1)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 1)
     volume.write("lock/7", b"never renewed")
     waited = threading.Event()
 
@@ -151,21 +152,15 @@ def test_the_lease_of_a_dead_holder_expires(volume, monkeypatch):
 
 
 def test_a_holder_that_cannot_renew_or_has_let_go_may_not_write(server, volume, monkeypatch):
-    def is_stopped():
-        try:
-            lease.check()
-        except WarehouseError:
-            return True
-
     lease = Lease(volume)
     with lease.held(pytest.fail, "a test"):
-        assert not is_stopped()
-    assert is_stopped()
+        assert not lease.has_lapsed()
+    assert lease.has_lapsed()
 
-    monkeypatch.setattr(volumes, "LEASE_SECONDS", 1)
+    monkeypatch.setattr(leases, "LEASE_SECONDS", 1)
     with lease.held(pytest.fail, "a test"):
         server.forbid("WRITE VOLUME")
-        wait_until(is_stopped, 30)
+        wait_until(lease.has_lapsed, 30)
 
 
 def test_a_claim_that_is_sent_twice_still_wins(server, volume):

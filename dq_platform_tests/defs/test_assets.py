@@ -5,8 +5,8 @@ import dagster as dg
 import pytest
 
 from dq_platform.cycle.builder import Builder
-from dq_platform.cycle.locks import writing
 from dq_platform.defs import build_definitions
+from dq_platform.defs.assets import STEP
 from dq_platform.errors import WarehouseError
 from dq_platform_tests.support import adf
 
@@ -55,20 +55,25 @@ def test_a_subset_builds_only_itself_and_reports_rows_and_a_preview(estate, defi
     assert not (estate.folder / "lake/etl_audit").exists()
 
 
-def test_a_summary_without_a_preview_sends_nothing_to_databricks_and_gives_no_stale_count(estate, monkeypatch):
+def test_a_cycle_reports_the_tables_with_news_and_all_of_them_if_one_fails(estate, definitions):
+    estate.add(adf.pipeline("r1"))
+    estate.refresh()
     estate.add(adf.trigger("t1"))
-    estate.refresh("raw_adf_events")
-    with estate.warehouse() as warehouse, writing(warehouse) as builder:
-        table = warehouse.table("raw_adf_events")
-        assert builder.summarize(table, preview=False).rows == 1
-        assert "t1" in builder.summarize(table).preview
+    watched = {"adf_trigger_runs", "dq_test_history", "dq_notifications"}
 
-        lake = warehouse.settings.warehouse.model_copy(update={"engine": "databricks"})
-        warehouse.settings = warehouse.settings.model_copy(update={"warehouse": lake})
-        monkeypatch.setattr(warehouse.engine, "query", None)
-        assert builder.summarize(table, preview=False).rows == 1
-        monkeypatch.setattr(warehouse.engine, "version", lambda _: "newer")
-        assert builder.summarize(table, preview=False).rows is None
+    assert watched - materialized(run(definitions, "cycle")).keys() == {"dq_test_history"}
+
+    estate.append("mine/typo.sql", "SELECT nope")
+    estate.configure(custom_sql="mine")
+    assert watched <= materialized(run(build_definitions(estate.config), "cycle")).keys()
+
+
+def test_plumbing_is_no_asset_and_the_graph_reaches_through_it(definitions):
+    graph = definitions.resolve_asset_graph()
+    upstream = dg.AssetSelection.assets("dq_alerts").upstream().resolve(graph)
+
+    assert not any(graph.has(dg.AssetKey(name)) for name in ("run_links", "kind_findings", "run_failed"))
+    assert {"etl_audit", "dq_test_history", "source_health"} <= {key.path[0] for key in upstream}
 
 
 def test_a_source_that_is_down_fails_its_check_and_nothing_else(estate, definitions):
@@ -139,5 +144,5 @@ def test_merged_definitions_add_nothing_to_the_jobs(definitions):
 
     for name in ("cycle", "refresh_all", "rebuild"):
         steps = {node.name for node in merged.resolve_job_def(name).nodes}
-        assert "derive_tables" in steps
+        assert STEP in steps
         assert not steps & {send_invoices.op.name, is_audited.op.name}

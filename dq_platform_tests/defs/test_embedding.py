@@ -72,7 +72,7 @@ def test_a_project_keeps_its_executor_resources_and_assets_and_all_our_keys_take
         assert not tick(lineage, "estate_runs_sensor").asset_events
 
     with estate.warehouse() as warehouse:
-        assert "/assets/ops/dq/threshold_exceeded" in str(warehouse.rows("SELECT * FROM dq_notifications"))
+        assert "/assets/ops/dq/dq_alerts" in str(warehouse.rows("SELECT * FROM dq_notifications"))
     facts = {name for event in cycle.get_asset_materialization_events() for name in event.materialization.metadata}
     assert facts & {"preview", "dagster/row_count"} == {"dagster/row_count"}
     checks = {check.check_name for check in cycle.get_asset_check_evaluations()}

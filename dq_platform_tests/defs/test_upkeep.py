@@ -34,9 +34,9 @@ def test_retention_leaves_what_a_lake_without_the_old_runs_would_hold(estate, tm
     younger.add(kept)
     younger.refresh()
 
-    with estate.warehouse() as warehouse:
-        remove_runs_before(warehouse, moment(DAY))
-        assert warehouse.rows("SELECT count(DISTINCT run_id) AS runs FROM raw_adf_events") == [{"runs": 2}]
+    with estate.building() as builder:
+        remove_runs_before(builder, moment(DAY))
+        assert builder.warehouse.rows("SELECT count(DISTINCT run_id) AS runs FROM raw_adf_events") == [{"runs": 2}]
     estate.refresh()
 
     assert estate.snapshot() == younger.snapshot()
@@ -110,8 +110,8 @@ def test_a_removed_run_stays_out_unless_it_goes_on_or_the_retention_grows(estate
     estate.add(adf.pipeline("old", start=ago(90)), adf.pipeline("kept", start=ago(40), end=ago(30)))
     estate.add(system.job_run("7", start=ago(50)))
     estate.refresh("etl_audit")
-    with estate.warehouse() as warehouse:
-        assert remove_runs_before(warehouse, moment(ago(35))).runs == 2
+    with estate.building() as builder:
+        assert remove_runs_before(builder, moment(ago(35))).runs == 2
     estate.add(adf.copy("late", "kept", 5, start=ago(40)), system.job_run("7", start=ago(1)))
 
     assert read_again() == [("kept", 5)]

@@ -1,20 +1,24 @@
 import json
 import shutil
 import threading
-from contextlib import nullcontext
 
 import pytest
 from deltalake import DeltaTable
 
+from dq_platform.alerts.delivery.sending import deliver
+from dq_platform.alerts.incidents.actions import Action
 from dq_platform.catalog.table import Table
-from dq_platform.cycle import builder
-from dq_platform.cycle.locks import writing
+from dq_platform.cycle.checks import judge
+from dq_platform.cycle.locks import handling, writing
+from dq_platform.cycle.memory import Memory
+from dq_platform.cycle.upkeep import tidy_tables
 from dq_platform.engines import locking
 from dq_platform.engines.embedded import engine as embedded
+from dq_platform.engines.embedded.session import Session
 from dq_platform.errors import WarehouseError
 from dq_platform.formats import duck
 from dq_platform_tests.support import adf
-from dq_platform_tests.support.clock import HOUR
+from dq_platform_tests.support.clock import HOUR, moment
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import Update
 
@@ -42,7 +46,7 @@ def test_a_cycle_with_nothing_new_makes_no_commit_and_runs_no_statement(estate, 
     estate.refresh()
     before = commits(estate)
 
-    monkeypatch.delattr(duck.Session, "run")
+    monkeypatch.delattr(Session, "run")
     estate.refresh()
 
     assert commits(estate) == before
@@ -53,14 +57,14 @@ def test_only_the_scopes_that_changed_are_recomputed(estate, monkeypatch):
     estate.refresh()
     estate.add(adf.pipeline("new"))
     recomputed = []
-    keep = duck.Session.keep
+    keep = Session.keep
 
     def watch(session, name, select):
         count = keep(session, name, select)
         recomputed.extend([count] * (name == "fresh"))
         return count
 
-    monkeypatch.setattr(duck.Session, "keep", watch)
+    monkeypatch.setattr(Session, "keep", watch)
 
     assert len(estate.rows("end_to_end_runs")) == 6
     assert set(recomputed) == {1}
@@ -75,7 +79,7 @@ def test_a_table_written_by_a_run_that_died_before_recording_it_is_recomputed(es
     estate.add(adf.pipeline("r1"))
     estate.refresh("adf_activity_runs")
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(builder.Builder, "_record", die)
+        patch.setattr(Memory, "save", die)
         estate.refresh("adf_pipeline_runs")
 
     assert estate.values("etl_audit", "status") == ["Succeeded"]
@@ -101,7 +105,7 @@ def test_writers_take_turns(estate):
             order.append("second")
 
     thread = threading.Thread(target=second_writer)
-    with estate.writing() as warehouse:
+    with estate.writing():
         thread.start()
         assert waiting.wait(30)
         order.append("first")
@@ -132,16 +136,41 @@ def test_a_lake_of_a_newer_format_is_refused_for_reading_and_writing(estate):
         warehouse.query("SELECT 1")
 
 
-def test_changed_sql_rebuilds_its_table_with_the_new_column(estate):
+def test_a_table_is_rebuilt_when_its_sql_changes_and_not_for_its_description(estate, monkeypatch):
     estate.add(adf.trigger("t1"))
-    estate.refresh("adf_trigger_runs")
-    with estate.warehouse() as warehouse, writing(warehouse) as tables:
-        text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
-        tables.build(Table("adf_trigger_runs", "adf", text))
+    own_table(estate, "fired", "SELECT trigger_run_id FROM adf_trigger_runs")
+    estate.refresh("fired")
+    select = "SELECT trigger_run_id, 7 AS attempts FROM adf_trigger_runs"
+    own_table(estate, "fired", select)
+    assert estate.values("fired", "trigger_run_id attempts") == [("t1", 7)]
 
-    [row] = DeltaTable(estate.folder / "lake/adf_trigger_runs").to_pyarrow_table(engine="datafusion").to_pylist()
+    own_table(estate, "fired", f"-- description: New words.\n{select} -- and a comment")
+    monkeypatch.delattr(embedded.EmbeddedEngine, "replace")
+    estate.refresh("fired")
 
-    assert (row["trigger_run_id"], row["attempts"]) == ("t1", 7)
+    assert DeltaTable(estate.folder / "lake/fired").metadata().description == "New words."
+
+
+def test_a_kind_that_is_added_later_gives_findings_without_any_news(estate):
+    estate.add(adf.trigger("t1"))
+    estate.refresh("dq_alerts")
+    columns = "trigger_run_id AS subject, fired_at AS detected_at, 'It fired.' AS evidence"
+    own_table(estate, "fired", f"-- finding: Fired\nSELECT {columns} FROM adf_trigger_runs")
+
+    assert estate.values("dq_alerts", "kind") == ["fired"]
+
+
+def test_a_long_load_holds_up_neither_a_message_nor_an_acknowledgement(estate):
+    estate.add(adf.pipeline("r1", "Failed"))
+    estate.now = moment(HOUR)
+    [incident_id] = estate.values("dq_incidents", "incident_id")
+
+    with estate.building(), estate.warehouse() as other, handling(other, on_wait=pytest.fail):
+        assert [message.status for message in deliver(other, print, now=estate.now)] == ["Sent"]
+        Action(other, incident_id, "steward", now=estate.now).acknowledge()
+
+    assert read(estate, "SELECT status FROM dq_incidents") == [("Acknowledged",)]
+    assert estate.values("bi_fact_incident", "status") == ["Acknowledged"]
 
 
 def test_a_state_table_gains_a_column_and_keeps_its_rows(estate):
@@ -166,8 +195,7 @@ def test_small_files_are_folded_and_tidying_keeps_the_rows_and_the_work_done(est
 
     monkeypatch.setattr(embedded, "VACUUM_AFTER_HOURS", 0)
     with estate.warehouse() as warehouse, writing(warehouse) as tables:
-        for name in ("raw_adf_events", "adf_trigger_runs"):
-            tables.tidy(warehouse.catalog[name])
+        tidy_tables(tables)
 
     monkeypatch.delattr(embedded.EmbeddedEngine, "replace")
     assert len(list(raw.glob("*.parquet"))) == 1
@@ -188,18 +216,18 @@ def test_a_check_finds_a_fault_and_passes_again_once_it_is_gone(estate):
     def faults():
         with estate.warehouse() as warehouse, writing(warehouse) as tables:
             checks = [check for check in warehouse.catalog.checks if check.checked_table == "etl_audit"]
-            return {check.name: tables.check(check).faults for check in checks}
+            return sorted(check.name for check in checks if judge(tables, check).faults)
 
     estate.add(adf.pipeline("r1"), adf.copy("a1", "r1", 5))
     [row] = estate.rows("etl_audit")
-    assert faults() == {"key_is_unique": 0, "rows_match_activities": 0}
+    assert faults() == []
 
     with estate.writing() as warehouse:
         warehouse.append("etl_audit", [row | {"rows_copied": 6}])
-    assert faults() == {"key_is_unique": 1, "rows_match_activities": 1}
+    assert faults() == ["key_is_unique", "rows_match_activities"]
 
     estate.refresh("etl_audit")
-    assert faults() == {"key_is_unique": 0, "rows_match_activities": 0}
+    assert faults() == []
 
 
 def test_a_change_to_a_large_file_moves_its_latest_day_out_so_that_the_next_change_spares_it(estate, monkeypatch):
@@ -237,7 +265,10 @@ def own_table(estate, name, text):
 
 
 def read(estate, sql, *, as_writer=False):
-    with estate.warehouse() as warehouse, writing(warehouse) if as_writer else nullcontext():
+    if as_writer:
+        with estate.building() as builder:
+            builder.readable(sql.split()[-1:])
+    with estate.warehouse() as warehouse:
         return [tuple(row.values()) for row in warehouse.rows(sql)]
 
 
@@ -268,8 +299,8 @@ def test_a_broken_kind_keeps_its_findings_when_kinds_gain_columns(estate):
     estate.refresh("few")
     own_table(estate, "few", "-- finding: Few\nSELECT nope")
 
-    with estate.writing() as warehouse:
-        warehouse.ensure(warehouse.catalog["few"])
+    with estate.building() as builder:
+        builder.readable(["few"])
 
     [row] = DeltaTable(estate.folder / "lake/few").to_pyarrow_table(engine="datafusion").to_pylist()
     assert (row["subject"], row["recovered_at"]) == ("orders", None)

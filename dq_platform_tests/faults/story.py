@@ -35,7 +35,7 @@ def arrival(number):
 
 def cycle(estate):
     estate.refresh()
-    with estate.warehouse() as warehouse:
+    with estate.handling() as warehouse:
         deliver(warehouse, print, now=estate.now)
 
 

@@ -51,7 +51,7 @@ def warehouse(spark, tmp_path_factory):
     # An outage, once the clock has moved.
     (folder / "rules.csv").unlink()
     estate.refresh()
-    with estate.writing() as warehouse:
+    with estate.handling() as warehouse:
         incident, *_ = current(warehouse, "true")
         record(warehouse, [incident.after("sla_breached", NOW, notified_at=NOW, sla_breached_at=NOW)])
         Action(warehouse, incident.incident_id, "steward").resolve("excluded", "Lost.", permitted_use="Trends")
@@ -68,7 +68,7 @@ def as_view(spark, name, rows, tmp_path_factory):
 
 
 def on_spark(spark, warehouse, table):
-    return spark.sql(table.query.sql("databricks"), dict(table.arguments(warehouse.parameters)))
+    return spark.sql(CATALOG.query_of(table).sql("databricks"), dict(CATALOG.arguments(table, warehouse.parameters)))
 
 
 def typed(frame, table):
@@ -81,7 +81,7 @@ def comparable(rows):
     return sorted(map(repr, rows.to_pylist()))
 
 
-@pytest.mark.parametrize("name", [table.name for table in CATALOG.values() if table.is_derived])
+@pytest.mark.parametrize("name", [table.name for table in CATALOG.values() if table.is_derived or table.is_view])
 def test_a_derived_table_is_the_same_on_spark(spark, warehouse, name):
     expected = warehouse.query(f"SELECT * FROM {name}")
 

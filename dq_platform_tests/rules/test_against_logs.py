@@ -1,9 +1,6 @@
 import json
 
-import dagster as dg
-from dq_platform.defs.rules import registry_check
-
-from dq_platform.defs.resources import Lake
+from dq_platform.cycle.checks import judge_registry
 from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform_tests.support.lakeflow import Update, rule
 
@@ -57,10 +54,10 @@ def test_drift_is_reported_and_the_asset_check_asks_the_lake_once(estate, rules,
     assert rules("check", "--file-only").exit_code == 0
 
     def asset_check():
-        lake = Lake(settings_path=str(estate.config))
-        return registry_check(lake)(dg.build_asset_check_context(), lake)
+        with estate.building() as builder:
+            return judge_registry(builder)
 
     first = asset_check()
-    assert (first.passed, first.metadata["count"].value) == (False, 3)
+    assert first.faults == 3
     monkeypatch.delattr(EmbeddedEngine, "query")
     assert asset_check() == first

@@ -1,6 +1,5 @@
 from datetime import UTC, datetime, timedelta
 
-from dq_platform.sources.ingest import ingest
 from dq_platform_tests.sources.samples import absurd_records, rejections, stored
 from dq_platform_tests.support import adf, system
 
@@ -38,8 +37,8 @@ def test_the_impossible_rows_that_a_lake_holds_are_moved_to_the_rejections_by_an
     with estate.writing() as warehouse:
         for table, rows in held.items():
             warehouse.append(table, [row | {"loaded_at": now} for row in rows])
-        for _ in range(2):
-            ingest(warehouse, "registry", [])
+    for _ in range(2):
+        estate.load("dq_rule_versions")
 
     assert [stored(estate, "count(*) AS n, 1", table) for table in held] == [[(1, 1)]] * len(held)
     assert rejections(estate) == [

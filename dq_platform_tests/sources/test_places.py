@@ -1,6 +1,7 @@
 import os
 
 from dq_platform.alerts.incidents import clock
+from dq_platform.sources.health import last_readings
 from dq_platform_tests.sources.samples import SECRET, lines, load, rejections, runs, stored
 from dq_platform_tests.support import lakeflow, system
 
@@ -131,7 +132,7 @@ def test_a_stray_file_does_not_hold_the_clock_and_logs_that_cannot_be_read_do(es
     def is_judged():
         assert load(estate).status == "Down"
         with estate.warehouse() as warehouse:
-            return clock._read_up_to(warehouse, ("adf_logs",)) is not None
+            return clock._read_up_to(last_readings(warehouse), ("adf_logs",)) is not None
 
     estate.add(runs("a"))
     load(estate)

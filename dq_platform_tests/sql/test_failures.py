@@ -1,5 +1,6 @@
 """What failed, and what proves that it is over. Each test holds many small stories, each in a pipeline of its own."""
 
+from dq_platform.cycle.checks import judge
 from dq_platform.cycle.locks import writing
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR, minutes_from_now, moment
@@ -218,7 +219,7 @@ def test_a_mute_names_a_pipeline_an_environment_or_an_activity_and_one_that_matc
     with estate.warehouse() as warehouse, writing(warehouse) as builder:
         [check] = [check for check in warehouse.catalog.checks if check.name == "alert_settings_match_something"]
         assert [
-            message.removesuffix(" matches nothing that has run.") for message in builder.check(check).messages
+            message.removesuffix(" matches nothing that has run.") for message in judge(builder, check).messages
         ] == [
             "The deadline sails, due by 07:00",
             "The mute {dataset: exakt}",

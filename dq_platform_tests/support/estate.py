@@ -9,7 +9,7 @@ import yaml
 from dq_platform.alerts.incidents.incident import TRAIL
 from dq_platform.catalog.table import INCIDENTS
 from dq_platform.cycle.loading import load_sources
-from dq_platform.cycle.locks import writing
+from dq_platform.cycle.locks import handling, writing
 from dq_platform.cycle.order import run_cycle
 from dq_platform.cycle.results import Failure, Request
 from dq_platform.engines.warehouse import Warehouse
@@ -68,6 +68,11 @@ class Estate:
         """The warehouse with both locks held, for a test that writes rows itself."""
         with self.building() as builder, builder.locked(INCIDENTS):
             yield builder.warehouse
+
+    @contextmanager
+    def handling(self):
+        with self.warehouse() as warehouse, handling(warehouse):
+            yield warehouse
 
     def load(self, *tables, **options):
         """Returns each table's readings."""

@@ -11,9 +11,8 @@ from dq_platform.alerts.delivery.sending import deliver
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
-from dq_platform.cycle.locks import writing
-from dq_platform.cycle.retention import erase_old_error_texts
 from dq_platform.cycle.stored_errors import LEDGER, TRAIL
+from dq_platform.cycle.upkeep import tidy_tables
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.estate import Estate
@@ -66,14 +65,13 @@ def old(request, tmp_path, monkeypatch):
     log = estate.folder / "events/log.jsonl"
     log.write_text(log.read_text().replace('"pipeline_name": "', '"pipeline_name": "Gold: Acme Retail 24 '))
     estate.refresh(LEDGER, "asset_impact")
-    with Webhook([200, 500]) as hook, estate.warehouse() as warehouse:
+    with Webhook([200, 500]) as hook, estate.writing() as warehouse:
         monkeypatch.setenv("HOOK", hook.url)
         deliver(warehouse, print, now=estate.now)
         [incident, *_] = warehouse.rows("SELECT incident_id FROM dq_incidents")
         Action(warehouse, incident["incident_id"], "steward", 'Asked: "Jo Bloggs" on 555', estate.now).acknowledge()
-        with writing(warehouse):
-            plant_old_texts(warehouse)
-            warehouse.remember("format", {"version": 1})
+        plant_old_texts(warehouse)
+        warehouse.remember("format", {"version": 1})
         assert {row["status"] for row in warehouse.rows(f"SELECT status FROM {LEDGER}")} == {"Sent", "Failed"}
     return estate
 
@@ -88,7 +86,7 @@ def files_with_value(estate, request):
 
 
 def write(estate):
-    with estate.writing() as warehouse:
+    with estate.writing():
         pass
 
 
@@ -117,8 +115,8 @@ def test_an_upgrade_that_dies_at_each_write_still_changes_the_error_texts_and_no
     assert old.values("adf_activity_runs", "error_message") == [NEW]
 
     assert files_with_value(old, request)
-    with old.warehouse() as warehouse:
-        erase_old_error_texts(warehouse)
+    with old.building() as builder:
+        tidy_tables(builder)
     assert files_with_value(old, request) == []
 
     old.configure(error_texts="codes")

@@ -38,7 +38,7 @@ def test_a_lake_of_each_format_opens_whole_updates_and_sends_nothing_again(versi
 
     def cycle():
         estate.refresh()
-        with estate.warehouse() as warehouse:
+        with estate.handling() as warehouse:
             deliver(warehouse, print, now=estate.now)
 
     with Webhook() as hook:
@@ -53,6 +53,9 @@ def test_a_lake_of_each_format_opens_whole_updates_and_sends_nothing_again(versi
     assert (message["event"], item["incident_id"]) == ("closed", expected["dq_incident_events"][0]["incident_id"])
     assert estate.values("dq_test_history", "run_id rows_failed") == [("u1", 0), ("u2", 90), ("u3", 0)]
     assert estate.values("end_to_end_runs", "run_count rows_copied list_cost", "root_run_id = 'r1'") == [(3, 500, 1)]
+    with estate.warehouse() as warehouse:
+        folders = {path.parent.name for path in estate.folder.glob("lake/*/_delta_log")}
+        assert folders == {table.name for table in warehouse.catalog.stored}
     # These two hold the present, and the others history.
     assert {name for name, _ in missing_rows(estate, expected)} <= {"alert_clock", "source_health"}
 
@@ -68,8 +71,9 @@ def test_incidents_of_0_1_1_keep_their_ids_and_states_and_newly_seen_failures_ar
         monkeypatch.setenv("HOOK", hook.url)
         for _ in range(2):
             estate.refresh("dq_alerts")
-            with estate.warehouse() as warehouse:
+            with estate.handling() as warehouse:
                 deliver(warehouse, print, now=estate.now)
+            with estate.warehouse() as warehouse:
                 after = {row["incident_id"]: row for row in warehouse.rows(states)}
 
     assert Counter(row["status"] for row in before.values()) == {"Open": 5, "Acknowledged": 4, "Resolved": 3}

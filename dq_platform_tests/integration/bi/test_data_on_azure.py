@@ -2,8 +2,8 @@ import pyarrow as pa
 import pyarrow.parquet
 import pytest
 
+from dq_platform.cycle.outputs import export_data
 from dq_platform.errors import UserError
-from dq_platform.publish.bi.data import export_data
 from dq_platform.publish.bi.origin import DataFiles
 from dq_platform_tests.publish.bi.origins import EXPORTED
 from dq_platform_tests.support import adf
@@ -14,8 +14,8 @@ def test_the_data_is_kept_current_in_a_storage_account(estate, monkeypatch):
     def export(*records):
         estate.add(records)
         estate.refresh(*EXPORTED)
-        with estate.warehouse() as warehouse:
-            return export_data(warehouse, DataFiles(warehouse.settings.bi.data, "parquet"))
+        with estate.building() as builder:
+            return export_data(builder, DataFiles(builder.warehouse.settings.bi.data, "parquet"))
 
     monkeypatch.setenv(KEY_ENV, KEY)
     with running_azurite() as azurite:

@@ -9,7 +9,9 @@ import pytest
 
 from dq_platform.catalog.table import Table
 from dq_platform.cycle.locks import writing
+from dq_platform.cycle.upkeep import tidy_tables
 from dq_platform.errors import WarehouseError
+from dq_platform_tests.engines.test_lake import own_table
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.dagster_ui import PROGRAM, wait_until
 
@@ -72,8 +74,7 @@ def test_upkeep_compacts_clears_uploads_and_leaves_nothing_to_recompute(loaded, 
     (leftover := bookkeeping(workspace).parent / "uploads/left.parquet").touch()
 
     with loaded.warehouse() as warehouse, writing(warehouse) as builder:
-        for name in ("raw_adf_events", TABLE):
-            builder.tidy(warehouse.catalog[name])
+        tidy_tables(builder)
 
     workspace.statements.clear()
     loaded.refresh(TABLE)
@@ -102,40 +103,52 @@ def test_lost_bookkeeping_costs_no_history(loaded, workspace):
 
 
 def test_changed_sql_rebuilds_its_table_with_the_new_column(loaded, workspace):
-    with loaded.warehouse() as warehouse, writing(warehouse) as builder:
-        text = "--\nSELECT DISTINCT run_id AS trigger_run_id, 7 AS attempts FROM raw_adf_events"
-        builder.build(Table(TABLE, "adf", text))
+    for columns in ("trigger_run_id", "trigger_run_id, 7 AS attempts"):
+        own_table(loaded, "fired", f"-- columns:\n--   trigger_run_id: Its id.\nSELECT {columns} FROM {TABLE}")
+        loaded.refresh("fired")
 
-    assert workspace.sql(f"SELECT trigger_run_id, attempts FROM main.dq.{TABLE}").collect() == [("t1", 7)]
-    assert all(row.comment for row in workspace.sql(f"DESCRIBE TABLE main.dq.{TABLE}").collect())
-    assert workspace.sql(f"DESCRIBE DETAIL main.dq.{TABLE}").first().properties["delta.enableChangeDataFeed"] == "true"
+    assert workspace.sql("SELECT trigger_run_id, attempts FROM main.dq.fired").collect() == [("t1", 7)]
+    assert workspace.sql("DESCRIBE TABLE main.dq.fired").first().comment == "Its id."
+    assert workspace.sql("DESCRIBE DETAIL main.dq.fired").first().properties["delta.enableChangeDataFeed"] == "true"
 
 
 def test_a_table_keeps_its_rows_until_its_changed_sql_has_run(loaded, workspace):
+    own_table(loaded, "fired", f"SELECT trigger_run_id FROM {TABLE}")
+    loaded.refresh("fired")
     (bookkeeping(workspace) / "tables.json").unlink()
-    with loaded.writing() as warehouse, pytest.raises(WarehouseError, match="_staging"):
-        warehouse.ensure(Table(TABLE, "adf", "--\nSELECT CAST(run_id AS INT) AS attempts FROM raw_adf_events"))
+    own_table(loaded, "fired", f"SELECT CAST(trigger_run_id AS INT) AS attempts FROM {TABLE}")
+    with pytest.raises(WarehouseError, match="CAST_INVALID_INPUT"):
+        loaded.refresh("fired")
 
-    assert workspace.sql(f"SELECT trigger_run_id FROM main.dq.{TABLE}").collect() == [("t1",)]
-    workspace.sql(f"CREATE OR REPLACE TABLE main.dq.{TABLE} USING DELTA AS SELECT 'north' AS factory")
+    assert workspace.sql("SELECT trigger_run_id FROM main.dq.fired").collect() == [("t1",)]
     with loaded.warehouse() as warehouse, pytest.raises(WarehouseError, match="Run `dq-platform run` first"):
-        warehouse.query(f"SELECT trigger_run_id FROM {TABLE}")
-    assert triggers(loaded) == ["t1"]
+        warehouse.query("SELECT attempts FROM fired")
+
+
+def table_names(workspace):
+    return {row.tableName for row in workspace.sql("SHOW TABLES IN main.dq").collect()}
 
 
 def test_a_query_that_merge_cannot_resolve_goes_through_a_staging_table_that_upkeep_drops(loaded, workspace):
-    def tables():
-        return {row.tableName for row in workspace.sql("SHOW TABLES IN main.dq").collect()}
+    workspace.faults.failures.append(("^MERGE.*firsts", "[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION]"))
+    own_table(loaded, "firsts", f"WITH one AS (SELECT factory FROM {TABLE}) SELECT factory FROM one")
+    loaded.refresh("firsts")
+    assert "_staging_firsts" in table_names(workspace)
 
-    workspace.faults.failures.append(("^MERGE", "[MISSING_ATTRIBUTES.RESOLVED_ATTRIBUTE_APPEAR_IN_OPERATION] Lost."))
-    table = Table("firsts", "adf", f"--\nWITH one AS (SELECT factory FROM {TABLE}) SELECT factory FROM one")
-    with loaded.warehouse() as warehouse, writing(warehouse) as builder:
-        builder.build(table)
-        assert "_staging_firsts" in tables()
-        builder.tidy(table)
+    with loaded.building() as builder:
+        tidy_tables(builder)
 
     assert workspace.sql("SELECT * FROM main.dq.firsts").count() == 1
-    assert "_staging_firsts" not in tables()
+    assert "_staging_firsts" not in table_names(workspace)
+
+
+def test_an_upgrade_drops_the_tables_that_are_no_longer_stored_and_no_others(loaded, workspace):
+    for name in ("run_failed", "_staging_run_failed", "someone_elses"):
+        workspace.sql(f"CREATE TABLE main.dq.{name} USING DELTA AS SELECT 1 AS n")
+    (bookkeeping(workspace) / "format.json").write_text('{"version": 1}')
+
+    assert triggers(loaded) == ["t1"]
+    assert table_names(workspace) & {"run_failed", "_staging_run_failed", "someone_elses"} == {"someone_elses"}
 
 
 def test_a_volume_that_exists_needs_no_grant_to_create_one(estate, workspace):
@@ -146,7 +159,7 @@ def test_a_volume_that_exists_needs_no_grant_to_create_one(estate, workspace):
 
         workspace.files.create_volume("main.dq.dq_platform")
         with writing(warehouse):
-            assert warehouse.exists()
+            assert warehouse.stored_format()
 
 
 def test_a_warehouse_in_another_time_zone_is_refused(estate, workspace):

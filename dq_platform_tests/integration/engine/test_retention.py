@@ -17,8 +17,8 @@ def test_a_removed_run_does_not_come_back_and_a_failure_that_stands_is_kept(esta
     estate.configure(retention_days=35, sources={"system_tables": {"workspace": workspace.settings}})
     load(estate, RUNS)
 
-    with estate.warehouse() as warehouse:
-        assert remove_runs_before(warehouse, now - timedelta(days=35)).runs == 1
+    with estate.building() as builder:
+        assert remove_runs_before(builder, now - timedelta(days=35)).runs == 1
     for path in workspace.files.root.rglob("watermarks-*"):
         path.unlink()
     publish_rows(workspace, job_run("3", start=long_ago))

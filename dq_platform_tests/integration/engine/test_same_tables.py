@@ -1,10 +1,12 @@
 """The databricks engine, through the real SDK and on Delta Lake, gives the tables that the embedded engine gives."""
 
 import random
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from dq_platform.cycle.locks import writing
-from dq_platform.demo import create_demo
+from dq_platform.demo import advance_demo, create_demo
+from dq_platform.defs import build_definitions
+from dq_platform.cycle.checks import judge
 from dq_platform.engines.databricks import engine as databricks
 from dq_platform_tests.cycle.test_incremental import RECORDS
 from dq_platform_tests.support.estate import Estate
@@ -21,12 +23,12 @@ def outcome(estate):
     with estate.warehouse() as warehouse, writing(warehouse) as builder:
         # Key checks differ only by their table, so one for each type of key will do.
         checks = {kind_of(check, warehouse.catalog): check for check in warehouse.catalog.checks}.values()
-        verdicts = {(check.checked_table, check.name): builder.check(check).faults for check in checks}
+        verdicts = {(check.checked_table, check.name): judge(builder, check).faults for check in checks}
         incidents = warehouse.rows("SELECT kind, subject, status FROM dq_incidents ORDER BY ALL")
     return estate.snapshot() | {"verdicts": verdicts, "incidents": incidents}
 
 
-def test_the_demo_and_shuffled_deliveries_give_the_embedded_tables_and_then_an_idle_cycle_sends_nothing(
+def test_the_demo_and_shuffled_deliveries_give_the_embedded_tables_and_a_cycle_keeps_its_budget_of_statements(
     workspace, tmp_path, monkeypatch
 ):
     """One test, since a first load takes Spark minutes."""
@@ -53,6 +55,14 @@ def test_the_demo_and_shuffled_deliveries_give_the_embedded_tables_and_then_an_i
             assert remote[name] == rows, name
 
     assert any("table_changes(" in statement for statement in workspace.statements)
-    workspace.statements.clear()
-    estate.refresh()
-    assert workspace.statements == []
+
+    def statements_of_a_cycle():
+        workspace.statements.clear()
+        build_definitions(estate.config).resolve_job_def("cycle").execute_in_process()
+        return len(workspace.statements)
+
+    # The first makes the cockpit and runs the checks.
+    statements_of_a_cycle()
+    assert statements_of_a_cycle() == 0
+    assert advance_demo(tmp_path, NOW + timedelta(minutes=15)) > 50
+    assert statements_of_a_cycle() <= 90

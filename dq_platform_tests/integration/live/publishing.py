@@ -3,8 +3,7 @@
 import json
 from collections import defaultdict
 
-from dq_platform.sources.ingest import ingest
-from dq_platform.sources.tables import SYSTEM_TABLES, TABLES_BY_SOURCE
+from dq_platform.sources.tables import SOURCE_OF, SYSTEM_TABLES
 from dq_platform_tests.support.estate import flattened
 from dq_platform_tests.support.workspace.unity_catalog import EVENT_LOG
 
@@ -82,9 +81,8 @@ def _system_event(event):
 
 def load(estate, *tables, sweep=False, reread=None):
     """The readings of these raw tables, in one list."""
-    [source] = (source for source, own in TABLES_BY_SOURCE.items() if tables[0] in own)
-    with estate.warehouse() as warehouse:
-        return list(flattened(ingest(warehouse, source, tables, sweep=sweep, reread=reread).values()))
+    rereads = {SOURCE_OF[tables[0]]: reread} if reread else {}
+    return list(flattened(estate.load(*tables, sweep=sweep, rereads=rereads).values()))
 
 
 def stored(estate, table, columns="* EXCEPT (loaded_at)"):

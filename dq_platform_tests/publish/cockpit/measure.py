@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from dq_platform.publish.cockpit.publishing import refresh_cockpit
+from dq_platform.cycle.outputs import refresh_cockpit
 from dq_platform_tests.publish.cockpit.lakes import store_year
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.estate import Estate
@@ -19,8 +19,8 @@ def writing_seconds(estate, path, *, is_changed):
     if is_changed:
         path.unlink(missing_ok=True)
     wall, processor = time.perf_counter(), time.process_time()
-    with estate.writing() as warehouse:
-        refresh_cockpit(warehouse, path, moment(60 * DAY))
+    with estate.building() as builder:
+        refresh_cockpit(builder, path, moment(60 * DAY))
     return time.perf_counter() - wall, time.process_time() - processor
 
 

@@ -6,9 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from dq_platform.cli import main
+from dq_platform.cycle.outputs import refresh_cockpit
 from dq_platform.defs import build_definitions
 from dq_platform.engines.embedded.engine import EmbeddedEngine
-from dq_platform.publish.cockpit.publishing import refresh_cockpit, write_cockpit
+from dq_platform.publish.cockpit.publishing import write_cockpit
 from dq_platform_tests.publish.cockpit.lakes import content_of, rows_of, store, store_year
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
@@ -20,8 +21,8 @@ def path(estate):
 
 
 def refresh(estate, path, now=0):
-    with estate.writing() as warehouse:
-        return refresh_cockpit(warehouse, path, moment(now))
+    with estate.building() as builder:
+        return refresh_cockpit(builder, path, moment(now))["tables_read"]
 
 
 def command(estate, *arguments):
@@ -91,7 +92,7 @@ def test_the_command_refuses_a_half_built_lake_that_would_look_free_of_incidents
 
     result = command(estate)
 
-    assert (result.exit_code, "dq_incidents" in result.output, path.exists()) == (1, True, False)
+    assert (result.exit_code, "Run `dq-platform run` first" in result.output, path.exists()) == (1, True, False)
 
 
 def test_the_command_names_a_file_that_it_cannot_write(estate):

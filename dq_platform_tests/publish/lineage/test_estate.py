@@ -111,7 +111,7 @@ def test_an_asset_is_red_with_the_error_until_its_failure_has_recovered_or_is_re
     assert "No such table" in checks["hiding"].description
 
     estate.add(adf.pipeline("again", start=NOW - 30), adf.copy("a3", "again", 1, start=NOW - 30))
-    with estate.warehouse() as warehouse:
+    with estate.handling() as warehouse:
         for row in warehouse.rows("SELECT incident_id FROM dq_incidents WHERE asset_id <> 'adf/north/load'"):
             Action(warehouse, row["incident_id"], "steward", None).resolve("source", "Mended.", [], None, None)
 

@@ -8,7 +8,6 @@ from dq_platform.sources.files import loading
 from dq_platform.sources.files import log_file as files
 from dq_platform.sources.files.loading import FileLoad
 from dq_platform.sources.files.log_file import LogFile
-from dq_platform.sources.ingest import ingest
 from dq_platform_tests.sources.samples import compact, lines, load, rejections, runs, stored
 from dq_platform_tests.support import adf, system
 
@@ -119,8 +118,8 @@ def test_lost_positions_and_other_labels_read_all_again_and_add_only_what_differ
         raise KeyboardInterrupt
 
     estate.configure(labels={"use_case": {"parameter": "area"}})
-    with estate.warehouse() as warehouse, pytest.raises(KeyboardInterrupt):
-        ingest(warehouse, "adf_logs", ["raw_adf_events"], stop)
+    with pytest.raises(KeyboardInterrupt):
+        estate.load("raw_adf_events", report=stop)
 
     assert load(estate).records == 2
     assert stored(estate, "run_id, use_case") == [("a", None), ("b", None), ("c", None), ("c", "sales")]
@@ -131,7 +130,7 @@ def test_a_new_column_is_filled_from_the_files_that_were_read_before(estate):
     with pytest.MonkeyPatch.context() as patch, estate.warehouse() as warehouse:
         table = warehouse.catalog["raw_pipelines"]
         patch.setattr(table, "columns", tuple(column for column in table.columns if column.name != "is_continuous"))
-        ingest(warehouse, "system_tables", ["raw_pipelines"])
+        estate.load("raw_pipelines")
     load(estate, "raw_pipelines")
 
     assert stored(estate, "is_continuous", "raw_pipelines") == [None, True]

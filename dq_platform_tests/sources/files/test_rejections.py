@@ -63,7 +63,7 @@ def test_a_record_that_makes_the_engine_fail_is_rejected_alone():
         CAST(record AS INT) AS retry_count FROM records"""
     records = pa.table({"file": [0, 0, 0], "position": [1, 2, 3], "record": ["1", str(2**40), "3"]})
 
-    rows, rejected = Parser(Table("raw_numbers", "raw", sql), {}, datetime.now(UTC)).parse(records)
+    rows, rejected = Parser(Table("raw_numbers", "sources", sql), {}, datetime.now(UTC)).parse(records)
 
     assert rows["retry_count"].to_pylist() == [1, 3]
     assert rejected.to_pylist() == [{"file": 0, "position": 2, "problem": "a value in it is out of range"}]

@@ -4,15 +4,13 @@ import pytest
 
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.sources.files import loading, log_file
-from dq_platform.sources.ingest import ingest
 from dq_platform.sources.intake import Reread
 from dq_platform_tests.sources.samples import lines, load, rejections, runs, stored
 from dq_platform_tests.support.clock import DAY, moment
 
 
 def reread(estate, since=None):
-    with estate.warehouse() as warehouse:
-        [reading] = ingest(warehouse, "adf_logs", ["raw_adf_events"], reread=Reread(since))["raw_adf_events"]
+    [reading] = estate.load("raw_adf_events", rereads={"adf_logs": Reread(since)})["raw_adf_events"]
     return reading
 
 

@@ -12,7 +12,7 @@ from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import Update, rule, series, violation
 from dq_platform_tests.support.receivers import Webhook
-from dq_platform_tests.upgrades.v1.write_lake import HERE, without_owner
+from dq_platform_tests.upgrades.v1.write_lake import HERE, without_owner  # as that release has it
 
 
 def fill(estate):

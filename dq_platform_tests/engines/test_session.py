@@ -2,13 +2,15 @@ from concurrent.futures import ThreadPoolExecutor, wait
 
 import pytest
 
+from dq_platform.engines.embedded import session as sessions
 from dq_platform.errors import WarehouseError
 from dq_platform.formats import duck
 
 
 def test_a_statement_that_cannot_spill_gets_more_memory_and_gives_it_back(monkeypatch):
-    monkeypatch.setattr(duck, "MEMORY_MEGABYTES", 20)
-    session = duck.Session()
+    for module in (duck, sessions):
+        monkeypatch.setattr(module, "MEMORY_MEGABYTES", 20)
+    session = sessions.Session()
     limit = session.rows("SELECT current_setting('memory_limit')")
 
     assert session.rows("SELECT len(list(range)) FROM range(5_000_000)") == [(5_000_000,)]
@@ -16,7 +18,7 @@ def test_a_statement_that_cannot_spill_gets_more_memory_and_gives_it_back(monkey
 
 
 def test_cancelling_ends_a_statement_in_another_thread_and_refuses_new_ones_while_it_lasts():
-    session = duck.Session()
+    session = sessions.Session()
     with ThreadPoolExecutor(1) as thread:
         endless = thread.submit(session.rows, "SELECT sum(hash(range)) FROM range(1_000_000_000_000)")
         while wait([endless], timeout=0.1).not_done:
