@@ -64,9 +64,8 @@ def _stored_rows(path: Path, wanted: Collection[str]) -> pa.Table:
             table = DeltaTable(path)
             columns = ", ".join(map(identifier, _needed((field.name for field in table.schema().fields), wanted)))
             # Unlike the Arrow dataset, this reader honours deletion vectors.
-            return pa.table(
-                QueryBuilder().register("sample", table).execute(f"SELECT {columns} FROM sample").read_all()
-            )
+            rows = QueryBuilder().register("sample", table).execute(f"SELECT {columns} FROM sample")
+            return pa.table(rows.read_all())
         files = pyarrow.dataset.dataset(path, format="parquet", partitioning="hive")
         if not files.files:
             raise SourceError(f"{path} holds no Parquet files.")

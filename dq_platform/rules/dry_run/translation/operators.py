@@ -1,8 +1,10 @@
 """Logic, comparisons, arithmetic and casts."""
 
+from functools import partial
+
 from sqlglot import exp
 
-from dq_platform.rules.dry_run.translation.translator import Handler, Handlers, Translator, constant
+from dq_platform.rules.dry_run.translation.translator import Handlers, Translator, constant
 from dq_platform.rules.dry_run.translation.values import (
     OWN_ERROR,
     TIMES,
@@ -31,16 +33,13 @@ def duckdb_type(type_: exp.DataType) -> str:
     return _CAST_TYPES[type_.this.name]
 
 
-def _connective(word: str, decisive: str) -> Handler:
-    def translate(sql: Translator, node: exp.Connector) -> Value:
-        parts = [sql.condition(part) for part in node.flatten()]
-        whole = f"({f' {word} '.join(parts)})"
-        if OWN_ERROR in whole:
-            # Spark stops at the first part that decides, so `b <> 0 AND a / b > 1` is safe. DuckDB reorders.
-            whole = f"CASE {' '.join(f'WHEN {part} = {decisive} THEN {decisive}' for part in parts)} ELSE {whole} END"
-        return Value(whole, "BOOLEAN")
-
-    return translate
+def _connective(word: str, sql: Translator, node: exp.Connector, *, decisive: str) -> Value:
+    parts = [sql.condition(part) for part in node.flatten()]
+    whole = f"({f' {word} '.join(parts)})"
+    if OWN_ERROR in whole:
+        # Spark stops at the first part that decides, so `b <> 0 AND a / b > 1` is safe. DuckDB reorders.
+        whole = f"CASE {' '.join(f'WHEN {part} = {decisive} THEN {decisive}' for part in parts)} ELSE {whole} END"
+    return Value(whole, "BOOLEAN")
 
 
 def _equated(values: list[Value]) -> list[str]:
@@ -50,12 +49,12 @@ def _equated(values: list[Value]) -> list[str]:
     return [value.sql for value in unified(values)]
 
 
-def _equality(operator: str) -> Handler:
-    return lambda sql, node: f" {operator} ".join(_equated([sql(node.this), sql(node.expression)]))
+def _equality(operator: str, sql: Translator, node: exp.Expr) -> str:
+    return f" {operator} ".join(_equated([sql(node.this), sql(node.expression)]))
 
 
-def _ordering(operator: str) -> Handler:
-    return lambda sql, node: _ordered(sql(node.this), operator, sql(node.expression))
+def _ordering(operator: str, sql: Translator, node: exp.Expr) -> str:
+    return _ordered(sql(node.this), operator, sql(node.expression))
 
 
 def _ordered(left: Value, operator: str, right: Value) -> str:
@@ -86,8 +85,8 @@ def _case(sql: Translator, branches: list[exp.Expr], default: exp.Expr | None, s
     return f"CASE {whens} ELSE {otherwise.sql} END"
 
 
-def _of_one_type(name: str) -> Handler:
-    return lambda sql, node: f"{name}({', '.join(value.sql for value in unified(_arguments(sql, node)))})"
+def _of_one_type(name: str, sql: Translator, node: exp.Expr) -> str:
+    return f"{name}({', '.join(value.sql for value in unified(_arguments(sql, node)))})"
 
 
 def _coalesce(sql: Translator, node: exp.Coalesce) -> str:
@@ -104,19 +103,16 @@ def _numbers(left: Value, right: Value) -> list[Value]:
     return [as_number(value) for value in unified([left, right])]
 
 
-def _additive(operator: str) -> Handler:
-    def translate(sql: Translator, node: exp.Binary) -> str | Value:
-        left = sql(node.this)
-        if isinstance(node.expression, exp.Interval):
-            return _shifted(left, operator, node.expression)
-        right = sql(node.expression)
-        if left.kind == "date" and right.kind == "integer":
-            return f"{left.sql} {operator} {cast(right, 'INTEGER').sql}"
-        if TIMES & {left.kind, right.kind}:
-            raise untranslatable("Arithmetic on two times (datediff works)")
-        return f" {operator} ".join(value.sql for value in _numbers(left, right))
-
-    return translate
+def _additive(operator: str, sql: Translator, node: exp.Binary) -> str | Value:
+    left = sql(node.this)
+    if isinstance(node.expression, exp.Interval):
+        return _shifted(left, operator, node.expression)
+    right = sql(node.expression)
+    if left.kind == "date" and right.kind == "integer":
+        return f"{left.sql} {operator} {cast(right, 'INTEGER').sql}"
+    if TIMES & {left.kind, right.kind}:
+        raise untranslatable("Arithmetic on two times (datediff works)")
+    return f" {operator} ".join(value.sql for value in _numbers(left, right))
 
 
 def _shifted(time: Value, operator: str, interval: exp.Interval) -> str:
@@ -129,20 +125,17 @@ def _shifted(time: Value, operator: str, interval: exp.Interval) -> str:
     return f"CAST({shifted} AS DATE)" if time.kind == "date" and is_days else shifted
 
 
-def _division(operator: str, by_zero: str = _BY_ZERO) -> Handler:
-    def translate(sql: Translator, node: exp.Binary) -> str:
-        left, right = _numbers(sql(node.this), sql(node.expression))
-        kinds, result = {left.kind, right.kind}, f"{left.sql} {operator} {right.sql}"
-        if operator == "//" and kinds != {"integer"}:
-            raise untranslatable("div on fractions")
-        if operator == "/" and "decimal" in kinds:
-            # Spark's quotient is a decimal, so 0.3 / 3 is 0.1. DuckDB's is a double, good for 15 digits.
-            result = f"CAST(printf('%.15g', {result}) AS DECIMAL(38,{_quotient_scale(left, right)}))"
-        elif operator == "/":
-            result = f"CAST({left.sql} AS DOUBLE) / {right.sql}"
-        return f"CASE WHEN {left.sql} IS NULL THEN NULL WHEN {right.sql} = 0 THEN {by_zero} ELSE {result} END"
-
-    return translate
+def _division(operator: str, sql: Translator, node: exp.Binary, *, by_zero: str = _BY_ZERO) -> str:
+    left, right = _numbers(sql(node.this), sql(node.expression))
+    kinds, result = {left.kind, right.kind}, f"{left.sql} {operator} {right.sql}"
+    if operator == "//" and kinds != {"integer"}:
+        raise untranslatable("div on fractions")
+    if operator == "/" and "decimal" in kinds:
+        # Spark's quotient is a decimal, so 0.3 / 3 is 0.1. DuckDB's is a double, good for 15 digits.
+        result = f"CAST(printf('%.15g', {result}) AS DECIMAL(38,{_quotient_scale(left, right)}))"
+    elif operator == "/":
+        result = f"CAST({left.sql} AS DOUBLE) / {right.sql}"
+    return f"CASE WHEN {left.sql} IS NULL THEN NULL WHEN {right.sql} = 0 THEN {by_zero} ELSE {result} END"
 
 
 def _quotient_scale(left: Value, right: Value) -> int:
@@ -160,14 +153,11 @@ def _round(sql: Translator, node: exp.Round) -> str:
     return f"coalesce(CAST(CAST(round({exact}, {places}) AS VARCHAR) AS {value.type}), {value.sql})"
 
 
-def _whole(name: str) -> Handler:
-    def translate(sql: Translator, node: exp.Func) -> str | Value:
-        if len(list(node.iter_expressions())) > 1:
-            raise untranslatable(f"{name} with a scale")
-        value = as_number(sql(node.this))
-        return value if value.kind == "integer" else cast(sql.typed(f"{name}({value.sql})"), "BIGINT")
-
-    return translate
+def _whole(name: str, sql: Translator, node: exp.Func) -> str | Value:
+    if len(list(node.iter_expressions())) > 1:
+        raise untranslatable(f"{name} with a scale")
+    value = as_number(sql(node.this))
+    return value if value.kind == "integer" else cast(sql.typed(f"{name}({value.sql})"), "BIGINT")
 
 
 def _cast(sql: Translator, node: exp.Cast) -> Value:
@@ -175,17 +165,17 @@ def _cast(sql: Translator, node: exp.Cast) -> Value:
 
 
 OPERATORS: Handlers = {
-    exp.And: _connective("AND", decisive="false"),
-    exp.Or: _connective("OR", decisive="true"),
+    exp.And: partial(_connective, "AND", decisive="false"),
+    exp.Or: partial(_connective, "OR", decisive="true"),
     exp.Not: lambda sql, node: f"NOT {sql.condition(node.this)}",
-    exp.EQ: _equality("="),
-    exp.NEQ: _equality("<>"),
-    exp.NullSafeEQ: _equality("IS NOT DISTINCT FROM"),
-    exp.NullSafeNEQ: _equality("IS DISTINCT FROM"),
-    exp.GT: _ordering(">"),
-    exp.GTE: _ordering(">="),
-    exp.LT: _ordering("<"),
-    exp.LTE: _ordering("<="),
+    exp.EQ: partial(_equality, "="),
+    exp.NEQ: partial(_equality, "<>"),
+    exp.NullSafeEQ: partial(_equality, "IS NOT DISTINCT FROM"),
+    exp.NullSafeNEQ: partial(_equality, "IS DISTINCT FROM"),
+    exp.GT: partial(_ordering, ">"),
+    exp.GTE: partial(_ordering, ">="),
+    exp.LT: partial(_ordering, "<"),
+    exp.LTE: partial(_ordering, "<="),
     exp.Between: _between,
     exp.In: _in,
     exp.Is: _is,
@@ -198,20 +188,20 @@ OPERATORS: Handlers = {
     exp.Nullif: lambda sql, node: (
         f"CASE WHEN {sql(node.this.eq(node.expression)).sql} THEN NULL ELSE {sql(node.this).sql} END"
     ),
-    exp.Least: _of_one_type("least"),
-    exp.Greatest: _of_one_type("greatest"),
+    exp.Least: partial(_of_one_type, "least"),
+    exp.Greatest: partial(_of_one_type, "greatest"),
     exp.Neg: lambda sql, node: f"- {as_number(sql(node.this)).sql}",
-    exp.Add: _additive("+"),
-    exp.Sub: _additive("-"),
+    exp.Add: partial(_additive, "+"),
+    exp.Sub: partial(_additive, "-"),
     exp.Mul: lambda sql, node: " * ".join(value.sql for value in _numbers(sql(node.this), sql(node.expression))),
-    exp.Div: _division("/"),
-    exp.SafeDivide: _division("/", by_zero="NULL"),
-    exp.IntDiv: _division("//"),
-    exp.Mod: _division("%"),
+    exp.Div: partial(_division, "/"),
+    exp.SafeDivide: partial(_division, "/", by_zero="NULL"),
+    exp.IntDiv: partial(_division, "//"),
+    exp.Mod: partial(_division, "%"),
     exp.Abs: lambda sql, node: f"abs({as_number(sql(node.this)).sql})",
     exp.Round: _round,
-    exp.Floor: _whole("floor"),
-    exp.Ceil: _whole("ceil"),
+    exp.Floor: partial(_whole, "floor"),
+    exp.Ceil: partial(_whole, "ceil"),
     exp.Cast: _cast,
     exp.TryCast: _cast,
 }

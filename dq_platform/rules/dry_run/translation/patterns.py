@@ -12,9 +12,13 @@ _REGEX_PART = re.compile(r"\\[pP]\{\w+\}|\\.|\(\?[^:]{0,2}|&&|[*+?}]\+|.", re.DO
 _SAME_IN_BOTH = re.compile(r"\\([dDwWtnrfxAz\W_]|[pP]\{[LNPSZM][a-z]?\})|\(\?(i\))?|[^\\]")
 _DATE_FIELDS = {
     "yyyy": ("%Y", r"\d{4}"),
-    **{letters: (field, r"\d\d") for letters, field in {"MM": "%m", "dd": "%d", "mm": "%M", "ss": "%S"}.items()},
-    **{letter: (field, r"\d\d?") for letter, field in {"M": "%m", "d": "%d"}.items()},
+    "MM": ("%m", r"\d\d"),
+    "M": ("%m", r"\d\d?"),
+    "dd": ("%d", r"\d\d"),
+    "d": ("%d", r"\d\d?"),
     "HH": ("%H", r"([01]\d|2[0-3])"),
+    "mm": ("%M", r"\d\d"),
+    "ss": ("%S", r"\d\d"),
     "'T'": ("T", "T"),
 }
 

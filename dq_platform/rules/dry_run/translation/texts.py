@@ -1,34 +1,29 @@
 """Functions on text and arrays."""
 
 import re
+from functools import partial
 
 from sqlglot import exp
 
 from dq_platform.formats.duck import quoted
 from dq_platform.rules.dry_run.translation import patterns
-from dq_platform.rules.dry_run.translation.translator import Handler, Handlers, Translator, constant
+from dq_platform.rules.dry_run.translation.translator import Handlers, Translator, constant
 from dq_platform.rules.dry_run.translation.values import Value, as_text, cast, unless, untranslatable
 
 # Java changes the case of these by context, or into several letters.
 _SPECIAL_CASING = {"upper": r"[ŉǰΐΰևẖ-ẚὐ-ὖᾀ-ῼﬀ-ﬗ]", "lower": "[İΣ]"}
 
 
-def _on_texts(template: str, *arguments: str) -> Handler:
-    def translate(sql: Translator, node: exp.Expr) -> str:
-        if len(list(node.iter_expressions())) > len(arguments):
-            raise untranslatable(f"`{node.sql('databricks')}`")
-        return template.format(*(as_text(sql(node.args.get(name) or exp.convert(""))) for name in arguments))
-
-    return translate
+def _on_texts(template: str, arguments: list[str], sql: Translator, node: exp.Expr) -> str:
+    if len(list(node.iter_expressions())) > len(arguments):
+        raise untranslatable(f"`{node.sql('databricks')}`")
+    return template.format(*(as_text(sql(node.args.get(name) or exp.convert(""))) for name in arguments))
 
 
-def _cased(name: str) -> Handler:
-    def translate(sql: Translator, node: exp.Expr) -> str:
-        text = as_text(sql(node.this))
-        changed = f"upper(replace({text}, 'ß', 'SS'))" if name == "upper" else f"lower({text})"
-        return unless(f"regexp_matches({text}, '{_SPECIAL_CASING[name]}')", untranslatable("A letter's case"), changed)
-
-    return translate
+def _cased(name: str, sql: Translator, node: exp.Expr) -> str:
+    text = as_text(sql(node.this))
+    changed = f"upper(replace({text}, 'ß', 'SS'))" if name == "upper" else f"lower({text})"
+    return unless(f"regexp_matches({text}, '{_SPECIAL_CASING[name]}')", untranslatable("A letter's case"), changed)
 
 
 def _trim(sql: Translator, node: exp.Trim) -> str:
@@ -52,8 +47,8 @@ def _substring(sql: Translator, node: exp.Substring) -> str:
     return f"substr(left({text}, {_not_negative(f'{first} + {length} - 1')}), greatest({first}, 1))"
 
 
-def _end(name: str) -> Handler:
-    return lambda sql, node: f"{name}({as_text(sql(node.this))}, {_not_negative(_count(sql, node.expression))})"
+def _end(name: str, sql: Translator, node: exp.Expr) -> str:
+    return f"{name}({as_text(sql(node.this))}, {_not_negative(_count(sql, node.expression))})"
 
 
 def _concat(sql: Translator, node: exp.Expr) -> str:
@@ -123,18 +118,18 @@ def _array_contains(sql: Translator, node: exp.ArrayContains) -> str:
 
 
 TEXTS: Handlers = {
-    exp.Length: _on_texts("length({})", "this"),
-    exp.StartsWith: _on_texts("starts_with({}, {})", "this", "expression"),
-    exp.EndsWith: _on_texts("ends_with({}, {})", "this", "expression"),
-    exp.Contains: _on_texts("contains({}, {})", "this", "expression"),
-    exp.StrPosition: _on_texts("instr({}, {})", "this", "substr"),
-    exp.Replace: _on_texts("replace({}, {}, {})", "this", "expression", "replacement"),
-    exp.Upper: _cased("upper"),
-    exp.Lower: _cased("lower"),
+    exp.Length: partial(_on_texts, "length({})", ["this"]),
+    exp.StartsWith: partial(_on_texts, "starts_with({}, {})", ["this", "expression"]),
+    exp.EndsWith: partial(_on_texts, "ends_with({}, {})", ["this", "expression"]),
+    exp.Contains: partial(_on_texts, "contains({}, {})", ["this", "expression"]),
+    exp.StrPosition: partial(_on_texts, "instr({}, {})", ["this", "substr"]),
+    exp.Replace: partial(_on_texts, "replace({}, {}, {})", ["this", "expression", "replacement"]),
+    exp.Upper: partial(_cased, "upper"),
+    exp.Lower: partial(_cased, "lower"),
     exp.Trim: _trim,
     exp.Substring: _substring,
-    exp.Left: _end("left"),
-    exp.Right: _end("right"),
+    exp.Left: partial(_end, "left"),
+    exp.Right: partial(_end, "right"),
     exp.Concat: _concat,
     exp.DPipe: _concat,
     exp.Like: _like,

@@ -1,9 +1,11 @@
 """Functions on dates and timestamps, in UTC."""
 
+from functools import partial
+
 from sqlglot import exp
 
 from dq_platform.rules.dry_run.translation.patterns import parsed_time
-from dq_platform.rules.dry_run.translation.translator import Handler, Handlers, Translator, constant
+from dq_platform.rules.dry_run.translation.translator import Handlers, Translator, constant
 from dq_platform.rules.dry_run.translation.values import Value, as_text, cast, or_failure, untranslatable
 
 
@@ -18,28 +20,23 @@ def _to_time(value: Value, pattern: str | None, type_: str, *, lenient: bool) ->
     return Value(attempt if lenient else or_failure(attempt, value.written, type_), type_)
 
 
-def _to(type_: str) -> Handler:
-    def translate(sql: Translator, node: exp.Expr) -> Value:
-        # SQLGlot has rewritten the pattern, and gives Java's back only when it writes the call.
-        pattern = node.args.get("format") and constant(node.args["format"], "A date pattern")
-        java = pattern and node.sql("databricks").rpartition(", '")[2].removesuffix("')").replace("\\'", "'")
-        if pattern and ", '" not in node.sql("databricks"):
-            java = "yyyy-MM-dd" if type_ == "DATE" else "yyyy-MM-dd HH:mm:ss"
-        return _to_time(sql(node.this), java, type_, lenient=bool(node.args.get("safe")))
-
-    return translate
+def _to(type_: str, sql: Translator, node: exp.Expr) -> Value:
+    java = None
+    if node.args.get("format") and constant(node.args["format"], "A date pattern"):
+        # SQLGlot has rewritten the pattern. It gives Java's back when it writes the call, unless that is the default.
+        _, has_pattern, written = node.sql("databricks").rpartition(", '")
+        default = "yyyy-MM-dd" if type_ == "DATE" else "yyyy-MM-dd HH:mm:ss"
+        java = written.removesuffix("')").replace("\\'", "'") if has_pattern else default
+    return _to_time(sql(node.this), java, type_, lenient=bool(node.args.get("safe")))
 
 
-def _try_to(type_: str) -> Handler:
-    def translate(sql: Translator, node: exp.Anonymous) -> Value:
-        value, *pattern = node.expressions
-        return _to_time(sql(value), constant(pattern[0], "A date pattern") if pattern else None, type_, lenient=True)
-
-    return translate
+def _try_to(type_: str, sql: Translator, node: exp.Anonymous) -> Value:
+    value, *pattern = node.expressions
+    return _to_time(sql(value), constant(pattern[0], "A date pattern") if pattern else None, type_, lenient=True)
 
 
-def _part(template: str, of: str) -> Handler:
-    return lambda sql, node: f"CAST({template.format(cast(sql(node.this), of).sql)} AS INTEGER)"
+def _part(template: str, of: str, sql: Translator, node: exp.Expr) -> str:
+    return f"CAST({template.format(cast(sql(node.this), of).sql)} AS INTEGER)"
 
 
 def _date_diff(sql: Translator, node: exp.DateDiff) -> str:
@@ -66,18 +63,18 @@ def _add_months(sql: Translator, node: exp.AddMonths) -> str:
 TIME_FUNCTIONS: Handlers = {
     exp.CurrentDate: lambda *_: "CAST(now() AS DATE)",
     exp.CurrentTimestamp: lambda *_: "now()",
-    exp.TsOrDsToDate: _to("DATE"),
-    exp.StrToTime: _to("TIMESTAMP"),
-    "try_to_date": _try_to("DATE"),
-    "try_to_timestamp": _try_to("TIMESTAMP"),
-    exp.Year: _part("year({})", "DATE"),
-    exp.Quarter: _part("quarter({})", "DATE"),
-    exp.Month: _part("month({})", "DATE"),
-    exp.Day: _part("day({})", "DATE"),
-    exp.DayOfMonth: _part("day({})", "DATE"),
-    exp.DayOfWeek: _part("dayofweek({}) + 1", "DATE"),
-    exp.Hour: _part("hour({})", "TIMESTAMP"),
-    exp.Minute: _part("minute({})", "TIMESTAMP"),
+    exp.TsOrDsToDate: partial(_to, "DATE"),
+    exp.StrToTime: partial(_to, "TIMESTAMP"),
+    "try_to_date": partial(_try_to, "DATE"),
+    "try_to_timestamp": partial(_try_to, "TIMESTAMP"),
+    exp.Year: partial(_part, "year({})", "DATE"),
+    exp.Quarter: partial(_part, "quarter({})", "DATE"),
+    exp.Month: partial(_part, "month({})", "DATE"),
+    exp.Day: partial(_part, "day({})", "DATE"),
+    exp.DayOfMonth: partial(_part, "day({})", "DATE"),
+    exp.DayOfWeek: partial(_part, "dayofweek({}) + 1", "DATE"),
+    exp.Hour: partial(_part, "hour({})", "TIMESTAMP"),
+    exp.Minute: partial(_part, "minute({})", "TIMESTAMP"),
     exp.DateDiff: _date_diff,
     exp.TsOrDsAdd: _date_add,
     exp.AddMonths: _add_months,

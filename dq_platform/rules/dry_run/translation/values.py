@@ -104,9 +104,8 @@ def _parsed(text: str, target: Value) -> str:
         case "date":
             day = f"regexp_extract({text} || '-1-1', '^{_DAY}')"
             usual = where(rf"(?s)\d{{4}}(-\d\d?)?|{_DAY}([ T].*)?", day)
-            return unless(
-                fits(r"([+-]\d{4,7}|\d{5,7})(-.*)?"), untranslatable("A year of more than four digits"), usual
-            )
+            has_long_year = fits(r"([+-]\d{4,7}|\d{5,7})(-.*)?")
+            return unless(has_long_year, untranslatable("A year of more than four digits"), usual)
     plain = f"{_DAY}({_TIME})?"
     rare = r"[+-]?\d{4,6}(-\d\d?(-\d\d?([ T].*)?)?)?|T\d.*|\d\d?:.*"
     moment = where(plain, f"TRY_CAST({text} AS TIMESTAMPTZ)")
