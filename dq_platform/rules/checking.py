@@ -86,9 +86,8 @@ def _drift(current: list[Rule], planned: list[Rule], observed: list[Observed]) -
         rule = matcher.best(seen)
         if seen.still_runs and not rule and not upcoming.best(seen):
             unregistered.append(seen)
-            yield _problem(
-                "unregistered", seen, f"It is unregistered, and runs in {_pipeline(seen)}. Run `rules discover`."
-            )
+            message = f"It is unregistered, and runs in {_pipeline(seen)}. Run `rules discover`."
+            yield _problem("unregistered", seen, message)
         elif seen.still_runs and rule and rule.action and seen.action and rule.action != seen.action:
             message = f"The action is {rule.action} in the registry, and {seen.action} in the log of {_pipeline(seen)}."
             yield _problem("action_differs", rule, message)

@@ -53,7 +53,7 @@ def of_pipeline(rules: Iterable[Rule], pipeline: Collection[str]) -> list[Rule]:
     return [rule for rule in lakeflow if rule in own or not pipeline_of(rule)]
 
 
-def of_dataset(rules: list[Rule], dataset: str, pipeline: Collection[str] = ()) -> list[Rule]:
+def of_dataset(rules: list[Rule], dataset: str, pipeline: Collection[str]) -> list[Rule]:
     """One rule for each expectation of the dataset, whose name may be cut short where that leaves no doubt."""
     rules = of_pipeline(rules, pipeline)
     full_name = _full_name(rules, dataset.replace("`", "").strip())

@@ -32,14 +32,11 @@ _TIME = re.compile(
     r"(,? |t)(?P<hour>\d{1,2})(?P<rest>:\d\d(:\d\d(\.\d+)?)?) ?(?P<half>am|pm)? ?(?P<offset>z|utc|[+-]\d\d(:?\d\d)?)?$"
 )
 _DATES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
-        r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)",
-        r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4}|\d\d)",
-        r"(?P<day>\d\d?)[-. ]+(?P<month>[a-zä]+)[-., ]+(?P<year>\d{4}|\d\d)",
-        r"(?P<month>[a-zä]+)\.? (?P<day>\d\d?),? (?P<year>\d{4})",
-    )
+    re.compile(r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)"),
+    re.compile(r"(?P<year>\d{4})(?P<month>\d\d)(?P<day>\d\d)"),
+    re.compile(r"(?P<day>\d\d?)\. ?(?P<month>\d\d?)\. ?(?P<year>\d{4}|\d\d)"),
+    re.compile(r"(?P<day>\d\d?)[-. ]+(?P<month>[a-zä]+)[-., ]+(?P<year>\d{4}|\d\d)"),
+    re.compile(r"(?P<month>[a-zä]+)\.? (?P<day>\d\d?),? (?P<year>\d{4})"),
 ]
 _DAY_AND_MONTH_IN_ANY_ORDER = re.compile(r"(\d\d?)[-/](\d\d?)[-/](\d{4})")
 

@@ -1,4 +1,4 @@
-"""Grids of cells -> rules, or every reason why not."""
+"""A registry file -> rules, or every reason why not."""
 
 from collections.abc import Iterator
 from datetime import datetime
@@ -7,9 +7,11 @@ from typing import Any
 from zoneinfo import ZoneInfo
 
 from dq_platform.errors import SourceError
+from dq_platform.rules.registry import limits
 from dq_platform.rules.registry.columns import column_positions
-from dq_platform.rules.registry.formats import read_bytes, read_grids
-from dq_platform.rules.registry.grid import Fault, Grid, Row, is_blank
+from dq_platform.rules.registry.formats.csv_file import grid_of, registry_csv
+from dq_platform.rules.registry.formats.yaml_file import read_yaml
+from dq_platform.rules.registry.grid import Fault, Grid, Row, decode, is_blank
 from dq_platform.rules.registry.rule import Place, Rule, place_of
 from dq_platform.rules.registry.values import parse_cell
 
@@ -23,7 +25,7 @@ def read_registry(path: Path, zone: ZoneInfo, content: bytes | None = None) -> l
     With `content`, these are the rules that the file would hold after being given that content.
     """
     try:
-        grids = read_grids(content or read_bytes(path), path.suffix)
+        grids = _read_grids(content or _read_bytes(path), path.suffix)
     except Fault as fault:
         raise _refusal(path, [str(fault)]) from None
 
@@ -40,6 +42,37 @@ def read_registry(path: Path, zone: ZoneInfo, content: bytes | None = None) -> l
     if faults:
         raise _refusal(path, faults)
     return [rule for _, rule in rules.values()]
+
+
+def _read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise Fault("it is not a file" if path.exists() else "the file does not exist")
+        if path.stat().st_size > limits.MAX_FILE_MB * limits.MB:
+            raise Fault(f"the file is larger than {limits.MAX_FILE_MB} MB")
+        content = path.read_bytes()
+    except OSError as error:
+        raise Fault(error.strerror or str(error)) from None
+    if not content.strip():
+        raise Fault("the file is empty")
+    return content
+
+
+def _read_grids(content: bytes, suffix: str) -> list[Grid]:
+    """One grid for a table. In YAML each rule has its own keys, and so its own grid."""
+    match suffix.lower():
+        case ".csv" | ".tsv" | ".txt":
+            return [grid_of(registry_csv(decode(content)))]
+        case ".xlsx" | ".xlsm":
+            # openpyxl is slow to import.
+            from dq_platform.rules.registry.formats.xlsx_file import read_xlsx
+
+            grid, _ = read_xlsx(content)
+            return [grid]
+        case ".yaml" | ".yml":
+            return read_yaml(content)
+        case _:
+            raise Fault("its name must end in .csv, .xlsx or .yaml; save it in one of these formats")
 
 
 def _rules_in(grid: Grid, zone: ZoneInfo, faults: list[str]) -> Iterator[tuple[str, Rule]]:

@@ -50,7 +50,6 @@ class Timeline:
         rows: list[RuleVersion] = []
         for start, end in pairwise([*sorted(self.changes), NEVER]):
             if version := self.changes[start]:
-                rows.append(
-                    replace(version, valid_from=start if rows else None, valid_to=None if end == NEVER else end)
-                )
+                valid_to = None if end == NEVER else end
+                rows.append(replace(version, valid_from=start if rows else None, valid_to=valid_to))
         return rows

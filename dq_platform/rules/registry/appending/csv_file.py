@@ -23,9 +23,8 @@ def append_csv(content: bytes, entries: list[Entry]) -> bytes:
 
     parts = [file.titles, _extended(file.header, "".join(file.separator + name for name in added))]
     for row, cell_count in rows:
-        parts.append(
-            _extended(row, file.separator * (width - cell_count)) if added and cell_count >= old_width else row
-        )
+        needs_padding = added and cell_count >= old_width
+        parts.append(_extended(row, file.separator * (width - cell_count)) if needs_padding else row)
     for entry in entries:
         cells = {positions[column]: _cell(value) for column, value in entry.items()}
         parts.append(file.separator.join(cells.get(position, "") for position in range(width)) + line_end)

@@ -14,7 +14,7 @@ from openpyxl.worksheet.cell_range import CellRange
 
 from dq_platform.rules.registry.appending.entries import Entry, layout
 from dq_platform.rules.registry.columns import COLUMNS
-from dq_platform.rules.registry.formats.xlsx_file import locate_sheet, read_xlsx
+from dq_platform.rules.registry.formats.xlsx_file import read_xlsx
 
 
 def blank_workbook() -> bytes:
@@ -26,7 +26,7 @@ def blank_workbook() -> bytes:
 
 
 def append_xlsx(content: bytes, entries: list[Entry]) -> bytes:
-    grid, member = read_xlsx(content), locate_sheet(content)
+    grid, member = read_xlsx(content)
     positions, added = layout(grid.header, entries)
     header, last = grid.header.number, [grid.header, *grid.rows][-1].number
     texts = {header: {position + 1: column for column, position in added.items()}}
@@ -123,8 +123,7 @@ def _at(parent: Element, children: dict[int, Element], number: int, name: str) -
 
 def _add(parent: Element, name: str, before: Element | None = None) -> Element:
     assert parent.ownerDocument
-    child = parent.ownerDocument.createElementNS(
-        parent.namespaceURI, f"{parent.prefix}:{name}" if parent.prefix else name
-    )
+    tag = f"{parent.prefix}:{name}" if parent.prefix else name
+    child = parent.ownerDocument.createElementNS(parent.namespaceURI, tag)
     parent.insertBefore(child, before)
     return child

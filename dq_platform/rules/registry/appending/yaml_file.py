@@ -13,7 +13,8 @@ from dq_platform.rules.registry.grid import decode
 def append_yaml(content: bytes, entries: list[Entry]) -> bytes:
     text = decode(content)
     line_end = line_end_of(text)
-    text += "" if text.endswith(("\n", "\r")) else line_end
+    if not text.endswith(("\n", "\r")):
+        text += line_end
     rules = yaml.compose(text, Loader=yaml.SafeLoader)
     if isinstance(rules, yaml.MappingNode):
         [rules] = [value for key, value in rules.value if squash(key.value) == "rules"]

@@ -27,7 +27,8 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >/]")
 _UNCALCULATED = Unreadable("is a formula without a stored result; open the file in Excel and save it")
 
 
-def read_xlsx(content: bytes) -> Grid:
+def read_xlsx(content: bytes) -> tuple[Grid, str]:
+    """The grid, and the member of the archive that holds it."""
     try:
         # The warnings are about styles and drop-down lists that openpyxl could not write back.
         with ZipFile(io.BytesIO(content)) as archive, warnings.catch_warnings(action="ignore"):
@@ -40,7 +41,7 @@ def read_xlsx(content: bytes) -> Grid:
         raise Fault(f"it is not an XLSX workbook, or it is damaged or encrypted ({error})") from error
 
 
-def _read_workbook(content: bytes, archive: ZipFile) -> Grid:
+def _read_workbook(content: bytes, archive: ZipFile) -> tuple[Grid, str]:
     with closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as workbook:
         sheet, header = _choose_sheet(workbook.worksheets)
         rows = filled_rows(islice(_rows(sheet), header.number, None))
@@ -53,16 +54,7 @@ def _read_workbook(content: bytes, archive: ZipFile) -> Grid:
 
     width = max(len(row.cells) for row in [header, *rows])
     header.cells.extend([""] * (width - len(header.cells)))
-    return Grid(header, rows, row_label=f"sheet {sheet.title!r}, row")
-
-
-def locate_sheet(content: bytes) -> str:
-    """The member of the archive that holds the rules."""
-    with (
-        warnings.catch_warnings(action="ignore"),
-        closing(load_workbook(io.BytesIO(content), read_only=True, data_only=True)) as book,
-    ):
-        return str(_choose_sheet(book.worksheets)[0]._worksheet_path)
+    return Grid(header, rows, row_label=f"sheet {sheet.title!r}, row"), sheet._worksheet_path
 
 
 def _choose_sheet(sheets: list[Sheet]) -> tuple[Sheet, Row]:
