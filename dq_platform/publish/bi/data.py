@@ -1,7 +1,7 @@
 """Keeps one Parquet or CSV file for each table of the star schema."""
 
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import accumulate
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -51,9 +51,10 @@ def _spans(warehouse: Warehouse, table: Table) -> Iterator[str]:
         yield "true"
         return
     days = warehouse.rows(f"SELECT date_key, count(*) AS size FROM {table.name} GROUP BY date_key ORDER BY date_key")
-    batches: dict[int, list[object]] = {}
-    for day, so_far in zip(days, accumulate(day["size"] for day in days), strict=True):
-        batches.setdefault(so_far // BATCH_ROWS, []).append(day["date_key"])
+    batches, rows_so_far = defaultdict(list), 0
+    for day in days:
+        rows_so_far += day["size"]
+        batches[rows_so_far // BATCH_ROWS].append(day["date_key"])
     for dates in batches.values():
         yield f"date_key BETWEEN DATE '{dates[0]}' AND DATE '{dates[-1]}'"
 

@@ -29,7 +29,7 @@ class DataFiles:
 Origin = DataFiles | SqlWarehouse
 
 
-def origin_for(settings: Settings, out: Path, wanted: DataFormat | None = None) -> Origin:
+def origin_for(settings: Settings, out: Path, wanted: DataFormat | None) -> Origin:
     """The files that the asset keeps current, else the SQL warehouse, else files beside the models."""
     bi, sql_warehouse = settings.bi, settings.warehouse.sql_warehouse
     if bi.data:

@@ -1,18 +1,23 @@
 """Writes the generated files. A part that someone has edited is left alone, whole."""
 
 import hashlib
+import json
 from collections.abc import Mapping
+from contextlib import suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Literal
+
+import msgspec
 
 from dq_platform.publish.bi.origin import Origin
 from dq_platform.publish.bi.powerbi.report import report_files
 from dq_platform.publish.bi.powerbi.tmdl import model_files
 from dq_platform.publish.bi.qlik import load_script
 from dq_platform.publish.bi.star import Star
-from dq_platform.publish.bi.targets import LocalTarget, Manifest
+from dq_platform.publish.bi.targets import LocalTarget
 
+# What each part was when it was written.
 DIGESTS = ".dq_platform.json"
 # Power BI Desktop leaves its cache and local settings in a project that it merely opens. Finder and Explorer do too.
 _NO_EDITS = {".pbi", ".DS_Store", "Thumbs.db", "desktop.ini"}
@@ -27,7 +32,11 @@ def project_files(star: Star, origin: Origin) -> dict[str, str]:
 def write_project(out: Path, files: Mapping[str, str]) -> dict[str, Outcome]:
     """Returns what became of each part, which is a file or folder directly in `out`."""
     target = LocalTarget(out)
-    digests = Manifest(target, DIGESTS)
+    digests: dict[str, str] = {}
+    if target.has(DIGESTS):
+        # A damaged record counts as empty: no part is taken for unedited.
+        with suppress(msgspec.DecodeError):
+            digests = msgspec.json.decode(target.read(DIGESTS), type=dict[str, str])
     outcomes: dict[str, Outcome] = {}
     for part, names in groupby(sorted(files), lambda name: name.partition("/")[0]):
         new = {name: _encoded(name, files[name]) for name in names}
@@ -44,7 +53,7 @@ def write_project(out: Path, files: Mapping[str, str]) -> dict[str, Outcome]:
             for name in found.keys() - new.keys():
                 (out / name).unlink()
         digests[part] = _digest(new)
-        digests.save()
+        target.put(DIGESTS, json.dumps(digests, indent=2, sort_keys=True).encode())
     return outcomes
 
 

@@ -97,7 +97,8 @@ def _typed(column: Column, *, from_text: bool) -> str:
     if sort in ("whole", "number"):
         return f"Num(Num#({name}, '0.0', '.', ','))" if from_text else name
     function, pattern = ("Date", "'YYYY-MM-DD'") if sort == "date" else ("Timestamp", "'YYYY-MM-DD hh:mm:ss'")
-    return f"{function}({f'{function}#({name}, {pattern})' if from_text else name}, {pattern})"
+    value = f"{function}#({name}, {pattern})" if from_text else name
+    return f"{function}({value}, {pattern})"
 
 
 def _field(star: Star, table_name: str, column_name: str) -> str:

@@ -1,21 +1,15 @@
 """The places that exported files go to. In each, a reader sees the former file or the new one, never a part."""
 
-import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, TYPE_CHECKING
-
-import msgspec
+from typing import IO
 
 from dq_platform.connections.azure import blob_service, storage_errors, upload
 from dq_platform.errors import UserError
 from dq_platform.formats.files import write_atomically
 from dq_platform.settings.bi import AzureFolder
 from dq_platform.settings.places import Folder
-
-if TYPE_CHECKING:
-    from azure.storage.blob import BlobClient
 
 
 class LocalTarget:
@@ -47,38 +41,12 @@ class AzureTarget:
         self._folder = folder
 
     def has(self, name: str) -> bool:
-        with self._blob(name) as blob:
-            return blob.exists()
-
-    def read(self, name: str) -> bytes:
-        with self._blob(name) as blob:
-            return blob.download_blob().readall()
+        with storage_errors(self._folder), blob_service(self._folder) as service:
+            return service.get_blob_client(self._folder.container, self._folder.name_of(name)).exists()
 
     def put(self, name: str, content: bytes | IO[bytes]) -> None:
         upload(self._folder, self._folder.container, self._folder.name_of(name), content)
 
-    @contextmanager
-    def _blob(self, name: str) -> Iterator["BlobClient"]:
-        with storage_errors(self._folder), blob_service(self._folder) as service:
-            yield service.get_blob_client(self._folder.container, self._folder.name_of(name))
 
-
-ExportTarget = LocalTarget | AzureTarget
-
-
-def target_at(place: Folder | AzureFolder) -> ExportTarget:
+def target_at(place: Folder | AzureFolder) -> LocalTarget | AzureTarget:
     return LocalTarget(place.path) if isinstance(place, Folder) else AzureTarget(place)
-
-
-class Manifest(dict[str, str]):
-    """A file beside the exported ones that says what each was made from."""
-
-    def __init__(self, target: ExportTarget, name: str) -> None:
-        self._target, self._name = target, name
-        # A damaged one counts as empty: no project file is taken for unedited.
-        if target.has(name):
-            with suppress(msgspec.DecodeError):
-                self.update(msgspec.json.decode(target.read(name), type=dict[str, str]))
-
-    def save(self) -> None:
-        self._target.put(self._name, json.dumps(self, indent=2, sort_keys=True).encode())

@@ -12,20 +12,19 @@ _DAY = column("bi_dim_date", "calendar_date", "Day")
 _DATA_PRODUCT = column("bi_dim_data_product", "data_product", "Data product")
 _PIPELINE = column("bi_dim_pipeline", "pipeline_name", "Pipeline")
 _RATE, _RUNTIME = measure("Failure Rate"), measure("Average Runtime Minutes")
-_CURRENT = {
-    name: column("bi_monitoring_current", name, label)
-    for name, label in {
-        "rule_id": "Rule",
-        "expectation_name": "Expectation",
-        "dataset_name": "Dataset",
-        "quality_status": "Status",
-        "failure_rate": "Failure rate",
-        "threshold": "Threshold",
-        "severity": "Severity",
-        "owner_name": "Owner",
-        "executed_at": "Ran at (UTC)",
-    }.items()
-}
+_CURRENT = "bi_monitoring_current"
+_CURRENT_RATE = column(_CURRENT, "failure_rate", "Failure rate")
+_CURRENT_COLUMNS = [
+    column(_CURRENT, "rule_id", "Rule"),
+    column(_CURRENT, "expectation_name", "Expectation"),
+    column(_CURRENT, "dataset_name", "Dataset"),
+    column(_CURRENT, "quality_status", "Status"),
+    _CURRENT_RATE,
+    column(_CURRENT, "threshold", "Threshold"),
+    column(_CURRENT, "severity", "Severity"),
+    column(_CURRENT, "owner_name", "Owner"),
+    column(_CURRENT, "executed_at", "Ran at (UTC)"),
+]
 
 _SLICERS = [
     slicer(_DAY, "Between"),
@@ -60,9 +59,9 @@ _CHARTS = [
 _TABLE = Visual(
     "latest_results",
     "tableEx",
-    {"Values": list(_CURRENT.values())},
+    {"Values": _CURRENT_COLUMNS},
     "The latest result of each rule",
-    (_CURRENT["failure_rate"], "Descending"),
+    (_CURRENT_RATE, "Descending"),
 )
 # Each row's height, and the visuals that share its width.
 _ROWS = [(76, _SLICERS), (96, [card(name) for name in _CARDS]), (240, _CHARTS), (248, [_TABLE])]
@@ -70,8 +69,8 @@ _ROWS = [(76, _SLICERS), (96, [card(name) for name in _CARDS]), (240, _CHARTS), 
 
 def report_files() -> dict[str, str]:
     schemas, page = "item/report/definition", f"{REPORT}/definition/pages/{PAGE}"
-    height = GAP + sum(height + GAP for height, _ in _ROWS)
-    return {
+    size = {"displayOption": "FitToPage", "width": WIDTH, "height": GAP + sum(height + GAP for height, _ in _ROWS)}
+    files = {
         "DQ.pbip": document("pbip/pbipProperties/1.0.0", version="1.0", artifacts=[{"report": {"path": REPORT}}]),
         f"{REPORT}/definition.pbir": document(
             "item/report/definitionProperties/2.0.0",
@@ -83,19 +82,11 @@ def report_files() -> dict[str, str]:
         f"{REPORT}/definition/pages/pages.json": document(
             f"{schemas}/pagesMetadata/1.0.0", pageOrder=[PAGE], activePageName=PAGE
         ),
-        f"{page}/page.json": document(
-            f"{schemas}/page/2.0.0",
-            name=PAGE,
-            displayName="Overview",
-            displayOption="FitToPage",
-            width=WIDTH,
-            height=height,
-        ),
-        **{
-            f"{page}/visuals/{visual.name}/visual.json": visual.placed(box | {"z": order, "tabOrder": order})
-            for order, (visual, box) in enumerate(_layout())
-        },
+        f"{page}/page.json": document(f"{schemas}/page/2.0.0", name=PAGE, displayName="Overview", **size),
     }
+    for order, (visual, box) in enumerate(_layout()):
+        files[f"{page}/visuals/{visual.name}/visual.json"] = visual.placed(box | {"z": order, "tabOrder": order})
+    return files
 
 
 def _layout() -> Iterator[tuple[Visual, dict[str, int]]]:

@@ -42,12 +42,9 @@ def model_files(star: Star, origin: Origin) -> dict[str, str]:
         "relationships": [_relationship(relationship) for relationship in star.relationships],
         **{f"tables/{table.name}": _table(star, table, origin) for table in star.modelled},
     }
-    return {
-        f"{MODEL}/definition.pbism": document(
-            "item/semanticModel/definitionProperties/1.0.0", version="4.2", settings={}
-        ),
-        **{f"{MODEL}/definition/{name}.tmdl": "\n\n".join(blocks) + "\n" for name, blocks in definition.items()},
-    }
+    files = {f"{MODEL}/definition/{name}.tmdl": "\n\n".join(blocks) + "\n" for name, blocks in definition.items()}
+    properties = document("item/semanticModel/definitionProperties/1.0.0", version="4.2", settings={})
+    return files | {f"{MODEL}/definition.pbism": properties}
 
 
 def dax(measure: Measure) -> str:
@@ -71,15 +68,11 @@ def dax(measure: Measure) -> str:
 
 def _table(star: Star, table: Table, origin: Origin) -> list[str]:
     columns = star.columns(table)
+    source = indent(table_query(table.name, columns, origin), "\t\t")
     members = [
         *(_measure(measure) for measure in MEASURES if measure.fact == table.name),
         *(_column(column, is_hidden=column.name in star.keys) for column in columns),
-        _block(
-            f"partition {table.name} = m",
-            "mode: import",
-            "source =",
-            indent(table_query(table.name, columns, origin), "\t\t"),
-        ),
+        _block(f"partition {table.name} = m", "mode: import", "source =", source),
     ]
     return [f"/// {table.description}\ntable {table.name}", *(indent(member, "\t") for member in members)]
 
