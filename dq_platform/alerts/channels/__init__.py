@@ -6,7 +6,7 @@ from importlib import import_module
 
 from dq_platform.alerts.channels.errors import SendError, safe_error
 from dq_platform.alerts.channels.message import Message
-from dq_platform.alerts.channels.text import as_text
+from dq_platform.alerts.channels.view import as_text
 from dq_platform.settings.alerts import Route
 
 __all__ = ["SendError", "as_text", "ping", "send"]

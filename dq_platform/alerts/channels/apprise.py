@@ -12,8 +12,7 @@ import msgspec
 
 from dq_platform.alerts.channels.errors import SendError, status_error
 from dq_platform.alerts.channels.message import Message
-from dq_platform.alerts.channels.text import body_text
-from dq_platform.alerts.channels.view import View, fitted, view_of
+from dq_platform.alerts.channels.view import View, body_text, fitted, view_of
 from dq_platform.settings.alerts import Route
 
 STARTUP_SECONDS = 10

@@ -8,17 +8,18 @@ from dataclasses import dataclass, field
 from email.message import EmailMessage
 from email.policy import SMTP
 from email.utils import formatdate
+from html import escape
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 from dq_platform.alerts.channels.deadline import within
 from dq_platform.alerts.channels.errors import SendError
-from dq_platform.alerts.channels.mail_html import as_html
 from dq_platform.alerts.channels.message import Message
-from dq_platform.alerts.channels.text import body_text
-from dq_platform.alerts.channels.view import view_of
+from dq_platform.alerts.channels.view import Entry, View, body_text, view_of
 from dq_platform.settings.alerts import Route
 
 _log = logging.getLogger(__name__)
+_COLOURS = {"urgent": "#b42318", "warning": "#b54708", "good": "#067647", "calm": "#475467"}
+_SUBTLE = "color:#667085"
 
 
 @dataclass(frozen=True)
@@ -78,8 +79,33 @@ def _mail(message: Message, sender: str, route: Route) -> EmailMessage:
     mail["Message-ID"] = f"<{message.id}@dq-platform.invalid>"
     mail["Auto-Submitted"] = "auto-generated"
     mail.set_content(f"{view.title}\n\n{body_text(view)}")
-    mail.add_alternative(as_html(view), subtype="html")
+    mail.add_alternative(_html(view), subtype="html")
     return mail
+
+
+def _html(view: View) -> str:
+    """Styles are inline, since mail clients drop style sheets."""
+    lines = [
+        '<html><body style="font:14px/1.5 Segoe UI,Helvetica,Arial,sans-serif;max-width:720px">',
+        f'<h2 style="font-size:18px;color:{_COLOURS[view.tone]}">{escape(view.title)}</h2>',
+        *map(_section, view.entries),
+        *(f'<p style="{_SUBTLE}">{escape(note)}</p>' for note in view.notes),
+        "</body></html>",
+    ]
+    return "\n".join(lines)
+
+
+def _section(entry: Entry) -> str:
+    headline = f"<b>{escape(entry.headline)}</b><br>" if entry.headline else ""
+    rows = "\n".join(
+        f'<tr><td style="{_SUBTLE};padding-right:16px">{escape(label)}</td><td>{escape(value)}</td></tr>'
+        for label, value in entry.facts.items()
+    )
+    links = " &middot; ".join(f'<a href="{escape(url)}">{escape(label)}</a>' for label, url in entry.links.items())
+    return (
+        f'<div style="border-top:1px solid #d0d5dd"><p>{headline}{escape(entry.detail)}</p>\n'
+        f'<table style="font-size:14px;border-collapse:collapse">{rows}</table>\n<p>{links}</p></div>'
+    )
 
 
 def _submit(mail: EmailMessage, server: _Server, timeout: float) -> None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from dq_platform.alerts.channels import web
 from dq_platform.alerts.channels.errors import SendError
-from dq_platform.alerts.channels.message import Item, Message
-from dq_platform.alerts.channels.view import Entry, view_of
+from dq_platform.alerts.channels.message import Message
+from dq_platform.alerts.channels.view import view_of
 from dq_platform.settings.alerts import Route
 
 ENDPOINTS = {"us": "https://events.pagerduty.com/v2", "eu": "https://events.eu.pagerduty.com/v2"}
@@ -42,21 +42,16 @@ def _events(message: Message) -> list[dict[str, Any]]:
     view = view_of(message)
     events = []
     for item, entry in zip(message.items, view.entries, strict=True):
-        # A digest, and a failure that is over, must page no one. A change event never does.
-        event = _change if message.event == "digest" or item.closed_as else _trigger
-        events.append(event(item, entry, entry.headline or view.title, view.notes))
+        details = {"Detail": entry.detail, **entry.facts}
+        if view.notes:
+            details["Next"] = " ".join(view.notes)
+        event: dict[str, Any] = {
+            "payload": {"summary": entry.headline or view.title, "source": "dq_platform", "custom_details": details},
+            "links": [{"href": url, "text": label} for label, url in entry.links.items()],
+        }
+        # A digest, and a failure that is over, must page no one. Without an action it is a change, which never does.
+        if message.event != "digest" and not item.closed_as:
+            event["payload"] |= {"severity": _SEVERITIES.get(item.severity, "error"), "class": item.kind}
+            event |= {"event_action": "trigger", "dedup_key": item.incident_id}
+        events.append(event)
     return events
-
-
-def _change(item: Item, entry: Entry, summary: str, notes: list[str]) -> dict[str, Any]:
-    details = {"Detail": entry.detail, **entry.facts} | ({"Next": " ".join(notes)} if notes else {})
-    return {
-        "payload": {"summary": summary, "source": "dq_platform", "custom_details": details},
-        "links": [{"href": url, "text": label} for label, url in entry.links.items()],
-    }
-
-
-def _trigger(item: Item, entry: Entry, summary: str, notes: list[str]) -> dict[str, Any]:
-    event = _change(item, entry, summary, notes)
-    event["payload"] |= {"severity": _SEVERITIES.get(item.severity, "error"), "class": item.kind}
-    return {"event_action": "trigger", "dedup_key": item.incident_id, **event}

@@ -44,10 +44,8 @@ def _section(entry: Entry) -> dict[str, Any]:
 
 def _block(*lines: list[dict[str, Any]]) -> dict[str, Any]:
     """Rich text carries its styles apart from its texts, so Slack reads no markup in them."""
-    return {
-        "type": "rich_text",
-        "elements": [{"type": "rich_text_section", "elements": line} for line in lines if line],
-    }
+    sections = [{"type": "rich_text_section", "elements": line} for line in lines if line]
+    return {"type": "rich_text", "elements": sections}
 
 
 def _text(text: str, **style: bool) -> dict[str, Any]:
