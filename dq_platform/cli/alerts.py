@@ -12,6 +12,8 @@ import click
 from dq_platform.alerts.incidents.actions import FIXES, Action, Fix, find
 from dq_platform.alerts.incidents.incident import OPEN, Incident
 from dq_platform.cli.options import config_option, format_option, open_warehouse, say_waiting
+from dq_platform.cli.output import print_result
+from dq_platform.formats.rendering import printable
 
 SEND_FAILED = 4
 
@@ -29,7 +31,6 @@ def send(config: Path | None, dry_run: bool) -> None:
     from dq_platform.alerts.delivery.outbox import Outbox
     from dq_platform.alerts.delivery.sending import as_text, deliver
     from dq_platform.cycle.locks import handling
-    from dq_platform.formats.rendering import printable
 
     with open_warehouse(config) as warehouse:
         if dry_run:
@@ -60,10 +61,9 @@ def incidents() -> None:
 @click.option("--all", "is_all", is_flag=True, help="Closed ones and noise too.")
 def list_incidents(config: Path | None, style: str, is_all: bool) -> None:
     """List the open incidents, the most severe first."""
-    from dq_platform.cli.output import print_result
-
     columns = "incident_id, status, severity, owner_name, first_detected_at, kind, subject, evidence"
-    columns += ", closed_as" if is_all else ""
+    if is_all:
+        columns += ", closed_as"
     where = "true" if is_all else f"{OPEN} AND NOT is_noise"
     order = "severity_rank(severity) DESC, first_detected_at DESC"
     with open_warehouse(config) as warehouse:
@@ -76,8 +76,6 @@ def list_incidents(config: Path | None, style: str, is_all: bool) -> None:
 @click.argument("incident_id")
 def show(config: Path | None, style: str, incident_id: str) -> None:
     """Show an incident's trail."""
-    from dq_platform.cli.output import print_result
-
     columns = (
         "event_at, event, status, actor, coalesce(assignee, owner_name) AS owner_name, subject, evidence, note, fix"
     )

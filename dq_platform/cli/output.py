@@ -8,7 +8,7 @@ from datetime import datetime
 from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
-import msgspec
+import click
 
 from dq_platform.formats.rendering import as_text, printable, rows_of, spreadsheet_text
 
@@ -20,7 +20,7 @@ MOST_TABLE_ROWS = 200
 
 def print_result(result: "pa.Table", style: str) -> None:
     if style == "json":
-        _print_json(result)
+        print_json(_as_objects(result))
     elif style == "csv":
         _print_csv(result)
     else:
@@ -47,17 +47,18 @@ def _cell(value: Any) -> str:
     return "NULL" if value is None else printable(as_text(value))
 
 
-def _print_json(result: "pa.Table") -> None:
-    import pyarrow as pa
+def print_json(value: object) -> None:
+    import msgspec
 
     # Decimals as numbers with all their digits; a whole one, such as a sum of counts, stays whole.
-    encoder = msgspec.json.Encoder(enc_hook=as_text, decimal_format="number")
-    names = [
-        f"{name}_{i + 1}" if name in result.column_names[:i] else name for i, name in enumerate(result.column_names)
-    ]
-    rows = pa.table(result.columns, names).to_pylist()
-    sys.stdout.flush()
-    sys.stdout.buffer.write(encoder.encode(rows) + b"\n")
+    click.echo(msgspec.json.Encoder(enc_hook=as_text, decimal_format="number").encode(value))
+
+
+def _as_objects(result: "pa.Table") -> list[dict[str, Any]]:
+    """A name that repeats gets its column's number."""
+    given = result.column_names
+    names = [f"{name}_{i + 1}" if name in given[:i] else name for i, name in enumerate(given)]
+    return list(result.rename_columns(names).to_pylist())
 
 
 def _print_csv(result: "pa.Table") -> None:

@@ -8,8 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dq_platform.cli.options import config_option
+from dq_platform.cli.output import print_json, print_table
 from dq_platform.errors import UserError
 from dq_platform.formats.files import write_atomically
+from dq_platform.formats.rendering import printable
 
 if TYPE_CHECKING:
     from dq_platform.rules.dry_run.running import DryRun
@@ -37,7 +39,6 @@ def rules() -> None:
 @click.option("--dry-run", is_flag=True, help="Print the new rows, and leave the file as it is.")
 def discover(config: Path | None, dry_run: bool) -> None:
     """Add the expectations that the logs show to the registry, for a steward to complete."""
-    from dq_platform.cli.output import print_table
     from dq_platform.rules import discovery
     from dq_platform.rules.registry.appending import append_rules
     from dq_platform.rules.selection import registry_path
@@ -67,7 +68,6 @@ def discover(config: Path | None, dry_run: bool) -> None:
 @click.option("--strict", is_flag=True, help="Fail on warnings too.")
 def check(config: Path | None, style: str, file_only: bool, strict: bool) -> None:
     """Report what is wrong in the registry, and where it differs from the logs. Exits with 5 on an error."""
-    from dq_platform.cli.output import print_table
     from dq_platform.rules.checking import check_rules
 
     settings = _settings(config)
@@ -76,7 +76,7 @@ def check(config: Path | None, style: str, file_only: bool, strict: bool) -> Non
     problems = check_rules(declared, observed or None, datetime.now(UTC))
     errors = sum(problem.level == "error" for problem in problems)
     if style == "json":
-        _print_json({"problems": problems, "errors": errors, "compared_with_logs": bool(observed)})
+        print_json({"problems": problems, "errors": errors, "compared_with_logs": bool(observed)})
     else:
         if problems:
             print_table(list(asdict(problems[0])), map(astuple, problems))
@@ -123,7 +123,7 @@ def dry_run_rules(
     chosen = of_dataset(in_force(_registry(settings), datetime.now(UTC)), dataset, pipeline)
     result = dry_run(chosen, lambda wanted: open_sample(source, wanted, settings, options))
     if style == "json":
-        _print_json(result)
+        print_json(result)
     else:
         _print_dry_run(result)
     for rule in (rule for rule in result.rules if rule.error):
@@ -203,8 +203,6 @@ def _observed(settings: "Settings") -> list["Observed"] | None:
 
 
 def _print_dry_run(result: "DryRun") -> None:
-    from dq_platform.cli.output import print_table
-
     columns = ("rule_id", "expectation_name", "action", "rows_failed", "failure_rate", "threshold", "status")
     print_table(columns, ([getattr(rule, column) for column in columns] for rule in result.rules))
     dropped = "unknown" if result.rows_dropped is None else f"{result.rows_dropped:,}"
@@ -215,15 +213,7 @@ def _print_dry_run(result: "DryRun") -> None:
         _note(note)
 
 
-def _print_json(report: object) -> None:
-    import msgspec
-
-    click.echo(msgspec.json.Encoder(decimal_format="number").encode(report))
-
-
 def _note(message: str, label: str = "Note") -> None:
-    from dq_platform.formats.rendering import printable
-
     click.echo(f"{label}: {printable(message)}", err=True)
 
 
