@@ -62,10 +62,8 @@ def _set_up(folder: Path, scenario: Scenario) -> None:
     """Adds only what is missing, since users edit the settings and the rules."""
     for source in scenario.sources:
         (folder / configuration.SOURCE_FOLDERS[source]).mkdir(exist_ok=True)
-    for name, render in (
-        (configuration.REGISTRY_FILE, configuration.registry),
-        (configuration.SETTINGS_FILE, configuration.settings),
-    ):
+    files = {configuration.REGISTRY_FILE: configuration.registry, configuration.SETTINGS_FILE: configuration.settings}
+    for name, render in files.items():
         if not (folder / name).exists():
             write_atomically(folder / name, render(scenario).encode())
 

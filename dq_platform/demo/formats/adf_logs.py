@@ -128,22 +128,19 @@ def _last_record(resource_id: str, category: str, run: Run, fields: dict[str, An
 
 
 def _record(resource_id: str, category: str, name: str, status: str, time: int, fields: dict[str, Any]) -> Record:
-    line = encode(
-        {
-            "Level": 4,
-            "time": _time(time),
-            "resourceId": resource_id,
-            "category": category,
-            "level": "Error" if status == "Failed" else "Informational",
-            "operationName": f"{name} - {status}",
-            "status": status,
-            "location": "westeurope",
-            "tags": '{"simulated":"true"}',
-            **fields,
-        }
-    )
+    common = {
+        "Level": 4,
+        "time": _time(time),
+        "resourceId": resource_id,
+        "category": category,
+        "level": "Error" if status == "Failed" else "Informational",
+        "operationName": f"{name} - {status}",
+        "status": status,
+        "location": "westeurope",
+        "tags": '{"simulated":"true"}',
+    }
     received_at = time + DELIVERY_DELAY
-    return Record(received_at, _blob(resource_id, category, received_at // HOUR), line)
+    return Record(received_at, _blob(resource_id, category, received_at // HOUR), encode(common | fields))
 
 
 def _time(instant: int) -> str:

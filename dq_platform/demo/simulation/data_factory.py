@@ -4,12 +4,14 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any
 
-from dq_platform.demo.clock import MINUTE, SECOND
-from dq_platform.demo.simulation import databricks, payloads
+from dq_platform.demo.clock import MINUTE, SECOND, iso
+from dq_platform.demo.simulation import databricks
 from dq_platform.demo.simulation.load import Activity, JobRun, Load, PipelineRun
 
 Step = Callable[[Load, PipelineRun], Activity]
 
+RUNTIME = "AutoResolveIntegrationRuntime (West Europe)"
+FILE_SOURCES = ("DelimitedTextSource", "JsonSource")
 RERUN_AFTER = 150 * MINUTE
 COPY_ROWS_PER_SECOND = 2500
 COPY_ERROR = (
@@ -75,9 +77,11 @@ def _begin(load: Load, run: PipelineRun, name: str, activity_type: str, settings
 
 
 def _lookup(load: Load, run: PipelineRun) -> Activity:
-    activity = _begin(load, run, "Get watermark", "Lookup", payloads.lookup_input(load))
+    query = f"SELECT watermark FROM etl.watermarks WHERE use_case = '{load.use_case.name}'"
+    settings = {"source": {"type": "AzureSqlSource", "sqlReaderQuery": query}, "firstRowOnly": True}
+    activity = _begin(load, run, "Get watermark", "Lookup", settings)
     activity.end = activity.start + load.dice.duration(6)
-    activity.output = payloads.lookup_output(load)
+    activity.output = {"firstRow": {"watermark": _watermark(load)}, **_billing("PipelineActivity", "Hours")}
     return activity
 
 
@@ -109,11 +113,11 @@ def _execute_child(load: Load, run: PipelineRun, table: str, fails: bool) -> Act
 
 
 def _copy(load: Load, run: PipelineRun, table: str, fails: bool) -> Activity:
-    settings = payloads.copy_input(load, table)
+    settings = _copy_input(load, table)
     if not fails:
         copy = _begin(load, run, f"Copy {table}", "Copy", settings)
         copy.end = copy.start + load.dice.duration(15 + load.rows[table] / COPY_ROWS_PER_SECOND)
-        copy.output = payloads.copy_output(load, copy, load.rows[table])
+        copy.output = _copy_output(load, copy, load.rows[table])
         return copy
     for retry_count in range(2):
         copy = _begin(load, run, f"Copy {table}", "Copy", settings)
@@ -123,12 +127,42 @@ def _copy(load: Load, run: PipelineRun, table: str, fails: bool) -> Activity:
     return copy
 
 
+def _copy_input(load: Load, table: str) -> dict[str, Any]:
+    source: dict[str, Any] = {"type": load.use_case.source_type}
+    if source["type"] in FILE_SOURCES:
+        source["storeSettings"] = {"wildcardFolderPath": table, "modifiedDatetimeStart": _watermark(load)}
+    elif source["type"] == "SapTableSource":
+        source["rfcTableOptions"] = f"CHANGED_AT GT '{_watermark(load)}'"
+    else:
+        source["sqlReaderQuery"] = f"SELECT * FROM dbo.{table} WHERE modified_at > '{_watermark(load)}'"
+    return {"source": source, "sink": {"type": "ParquetSink"}, "enableStaging": False}
+
+
+def _copy_output(load: Load, copy: Activity, rows: int) -> dict[str, Any]:
+    seconds = (copy.end - copy.start) // SECOND
+    bytes_read = round(load.dice.around(rows * 210, 0.02))
+    return {
+        "dataRead": bytes_read,
+        "dataWritten": bytes_read // 4,
+        "filesWritten": 1,
+        "rowsRead": rows,
+        "rowsCopied": rows,
+        "copyDuration": seconds,
+        "throughput": round(bytes_read / 1024 / seconds, 3),
+        "errors": [],
+        "usedDataIntegrationUnits": 4,
+        "executionDetails": [{"status": "Succeeded", "start": iso(copy.start), "duration": seconds}],
+        **_billing("DataMovement", "DIUHours"),
+    }
+
+
 def _data_flow(load: Load, run: PipelineRun) -> Activity:
     table, rows = next(iter(load.rows.items()))
     settings = {"dataflow": {"referenceName": f"df_standardize_{table}", "type": "DataFlowReference"}}
     activity = _begin(load, run, f"Standardize {table}", "ExecuteDataFlow", settings)
     activity.end = activity.start + load.dice.duration(220 + rows / 1000)
-    activity.output = payloads.data_flow_output(table, rows)
+    sink = {"rowsWritten": rows, "sources": {table: {"rowsRead": rows}}}
+    activity.output = {"runStatus": {"metrics": {"standardized": sink}}, **_billing("executedataflow", "coreHour")}
     return activity
 
 
@@ -148,13 +182,26 @@ def _await(load: Load, activity: Activity, job_run: JobRun) -> Activity:
     workspace = load.use_case.workspace_id
     url = f"https://adb-{workspace}.1.azuredatabricks.net/?o={workspace}#job/{job_run.job_id}/run/{job_run.run_id}"
     activity.end = job_run.end + load.dice.duration(8)
-    activity.output = payloads.databricks_output(activity, url)
+    seconds = (activity.end - activity.start) // SECOND
+    activity.output = {"runPageUrl": url, "executionDuration": seconds, **_billing("ExternalActivity", "Hours")}
     if job_run.error:
         activity.error_code = "3204"
         activity.error = (
             f"Databricks execution failed with error state: Failed, error message: {job_run.error} Run page url: {url}."
         )
     return activity
+
+
+def _watermark(load: Load) -> str:
+    return iso(load.scheduled_at - load.use_case.schedule.every_minutes * MINUTE)
+
+
+def _billing(activity_type: str, unit: str) -> dict[str, Any]:
+    billed = [{"meterType": "AzureIR", "duration": 0.0667, "unit": unit}]
+    return {
+        "effectiveIntegrationRuntime": RUNTIME,
+        "billingReference": {"activityType": activity_type, "billableDuration": billed},
+    }
 
 
 _TRANSFORMATIONS: dict[str, Step] = {

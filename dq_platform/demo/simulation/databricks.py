@@ -22,13 +22,8 @@ def job_id(job_name: str) -> str:
 
 
 def submit_notebook(load: Load, run_name: str, start: int) -> JobRun:
-    run = JobRun(
-        run_id=load.dice.databricks_id(),
-        name=run_name,
-        start=start,
-        job_id=load.dice.databricks_id(),
-        run_type="SUBMIT_RUN",
-    )
+    run_id, one_time_job_id = load.dice.databricks_id(), load.dice.databricks_id()
+    run = JobRun(run_id=run_id, name=run_name, start=start, job_id=one_time_job_id, run_type="SUBMIT_RUN")
     load.job_runs.append(run)
     _run_notebook(load, run, "notebook", seconds=180)
     return run

@@ -30,7 +30,7 @@ def run_update(load: Load, job_id: str, task_run_id: str, start: int) -> Update:
         name=load.use_case.lakeflow_name,
         start=start,
         end=end,
-        error=failed and f"flow '{load.use_case.qualify(failed)}' failed an expectation check",
+        error=f"flow '{load.use_case.qualify(failed)}' failed an expectation check" if failed else None,
         pipeline_id=pipeline_id(load.use_case.lakeflow_name),
         job_id=job_id,
         task_run_id=task_run_id,

@@ -1,14 +1,14 @@
 """One scheduled load of a use case, and everything that ran for it."""
 
-from dataclasses import dataclass, field
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from dq_platform.demo.dice import Dice
 from dq_platform.demo.estate import Dataset, Twist, UseCase
 
 
-@dataclass(slots=True, kw_only=True)
-class Run:
+class Run(Struct, kw_only=True):
     run_id: str
     name: str
     start: int
@@ -16,58 +16,51 @@ class Run:
     error: str | None = None
 
 
-@dataclass(slots=True, kw_only=True)
-class Activity(Run):
+class Activity(Run, kw_only=True):
     activity_type: str
     input: dict[str, Any]
-    output: dict[str, Any] = field(default_factory=dict)
+    output: dict[str, Any] = {}
     error_code: str = "ActionFailed"
     retry_count: int = 0
 
 
-@dataclass(slots=True, kw_only=True)
-class PipelineRun(Run):
+class PipelineRun(Run, kw_only=True):
     group_id: str
     predecessor: dict[str, str]
     annotations: list[str]
-    activities: list[Activity] = field(default_factory=list)
+    activities: list[Activity] = []
 
 
-@dataclass(slots=True, kw_only=True)
-class TaskRun(Run):
+class TaskRun(Run, kw_only=True):
     dbus: float = 0
 
 
-@dataclass(slots=True, kw_only=True)
-class JobRun(Run):
+class JobRun(Run, kw_only=True):
     job_id: str
     run_type: Literal["JOB_RUN", "SUBMIT_RUN"] = "JOB_RUN"
     source_task_run_id: str | None = None
-    tasks: list[TaskRun] = field(default_factory=list)
+    tasks: list[TaskRun] = []
 
 
-@dataclass(slots=True)
-class Batch:
+class Batch(Struct):
     rows_in: int
     rows_dropped: int
     failures: dict[str, int]
 
 
-@dataclass(slots=True)
-class Flow:
+class Flow(Struct):
     dataset: Dataset
     start: int
     end: int
     status: Literal["COMPLETED", "FAILED", "SKIPPED"]
-    batches: list[Batch] = field(default_factory=list)
+    batches: list[Batch] = []
 
     @property
     def rows_out(self) -> int:
         return sum(batch.rows_in - batch.rows_dropped for batch in self.batches)
 
 
-@dataclass(slots=True, kw_only=True)
-class Update(Run):
+class Update(Run, kw_only=True):
     pipeline_id: str
     job_id: str
     task_run_id: str
@@ -75,13 +68,12 @@ class Update(Run):
     dbus: float
 
 
-@dataclass(slots=True)
-class Load:
+class Load(Struct):
     use_case: UseCase
     scheduled_at: int
     twist: Twist
     dice: Dice
     rows: dict[str, int]
-    pipeline_runs: list[PipelineRun] = field(default_factory=list)
-    job_runs: list[JobRun] = field(default_factory=list)
-    updates: list[Update] = field(default_factory=list)
+    pipeline_runs: list[PipelineRun] = []
+    job_runs: list[JobRun] = []
+    updates: list[Update] = []
