@@ -45,9 +45,8 @@ def _client(workspace: Workspace, resource: Any) -> "WorkspaceClient":
         else:
             from dagster_databricks import DatabricksClientResource
 
-            client = (
-                DatabricksClientResource(host=workspace.host, **_credentials(workspace)).get_client().workspace_client
-            )
+            own = DatabricksClientResource(host=workspace.host, **_credentials(workspace))
+            client = own.get_client().workspace_client
         client.config.retry_timeout_seconds = RETRY_SECONDS
         return WorkspaceClient(config=client.config)
 
@@ -93,15 +92,13 @@ def workspace_errors(workspace: Workspace) -> Iterator[None]:
     try:
         yield
     except (Unauthenticated, ValueError, AzureError):
-        raise WorkspaceError(
-            "UNAUTHENTICATED", f"Could not sign in to {workspace.host}. Check the credentials."
-        ) from None
+        message = f"Could not sign in to {workspace.host}. Check the credentials."
+        raise WorkspaceError("UNAUTHENTICATED", message) from None
     except DatabricksError as error:
         said = str(error).partition(" Config: ")[0].partition("unable to parse response")[0].partition("\n")[0]
         said = re.sub(r"(?i)\b(Bearer|Basic) \S+", r"\1 ***", said)
         code = error.error_code or type(error).__name__
         raise WorkspaceError(code, f"{workspace.host} answered {code}: {said[:500]}") from None
     except OSError:
-        raise WorkspaceError(
-            "UNREACHABLE", f"{workspace.host} could not be reached, or stayed too busy to answer."
-        ) from None
+        message = f"{workspace.host} could not be reached, or stayed too busy to answer."
+        raise WorkspaceError("UNREACHABLE", message) from None

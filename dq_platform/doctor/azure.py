@@ -131,9 +131,8 @@ def _sas_expiry(account: StorageAccount, subject: str) -> Iterator[Finding]:
     with suppress(KeyError, ValueError):
         end = datetime.fromisoformat(dict(parse_qsl(secret(account.sas_env).lstrip("?")))["se"]).replace(tzinfo=UTC)
         if end < datetime.now(UTC) + timedelta(EXPIRY_NOTICE_DAYS):
-            yield Finding(
-                subject, "warning", f"The SAS ends on {end:%Y-%m-%d}.", f"Put a new SAS in {account.sas_env}."
-            )
+            fix = f"Put a new SAS in {account.sas_env}."
+            yield Finding(subject, "warning", f"The SAS ends on {end:%Y-%m-%d}.", fix)
 
 
 def _fix(error: StorageError, account: StorageAccount, access: _Access) -> str:

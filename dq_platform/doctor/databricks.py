@@ -40,9 +40,8 @@ class Principal:
 
     def permit(self, level: str, kind: str, object_id: str) -> str:
         entry = {"user_name" if "@" in self.name else "service_principal_name": self.name, "permission_level": level}
-        return (
-            f"databricks {kind} update-permissions {object_id} --json '{json.dumps({'access_control_list': [entry]})}'"
-        )
+        request = json.dumps({"access_control_list": [entry]})
+        return f"databricks {kind} update-permissions {object_id} --json '{request}'"
 
 
 def check_system_tables(place: SystemTables) -> Iterator[Finding]:
@@ -142,9 +141,8 @@ def _check_pipelines(place: EventLogs, principal: Principal, *, reads_logs: bool
         elif pipeline.has_tags(place.pipelines):
             findings.append(_check_log(place, principal, pipeline, subject, permit) if reads_logs else tags)
     if not findings:
-        yield Finding(
-            "pipelines", "warning", NO_MATCH, f"Check `pipelines`, and give {principal.name} CAN VIEW on each."
-        )
+        fix = f"Check `pipelines`, and give {principal.name} CAN VIEW on each."
+        yield Finding("pipelines", "warning", NO_MATCH, fix)
     # A load goes on without a pipeline, unless it can read none.
     yield from map(_optional, findings) if any(finding.status == "ok" for finding in findings) else findings
 

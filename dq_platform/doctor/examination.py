@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable, Iterator
-from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,18 +15,18 @@ from dq_platform.sources.files.folders import list_files
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
-    yield from _guarded("warehouse", partial(_check_lake, settings))
+    yield from _guarded("warehouse", _check_lake(settings))
     for source, given in settings.sources:
         for place in given:
-            yield from _guarded(f"sources.{source}", partial(_CHECKS[type(place)], place))
+            yield from _guarded(f"sources.{source}", _CHECKS[type(place)](place))
     if settings.registry:
-        yield from _guarded("registry", partial(_check_registry, settings.registry, settings))
+        yield from _guarded("registry", _check_registry(settings.registry, settings))
     yield from _check_alerts(settings)
 
 
-def _guarded(key: str, check: Callable[[], Iterator[Finding]]) -> Iterator[Finding]:
+def _guarded(key: str, findings: Iterator[Finding]) -> Iterator[Finding]:
     try:
-        yield from check()
+        yield from findings
     except UserError as error:
         yield Finding(key, "problem", str(error))
 
@@ -45,9 +44,8 @@ def _check_local_lake(lake: places.LocalLake) -> Iterator[Finding]:
     if existing.is_dir() and os.access(existing, os.W_OK):
         yield Finding(str(lake.path), "ok", "The lake can be written.")
     else:
-        yield Finding(
-            str(lake.path), "problem", f"{existing} is no folder that this user can write to.", "Change warehouse.path."
-        )
+        detail = f"{existing} is no folder that this user can write to."
+        yield Finding(str(lake.path), "problem", detail, "Change warehouse.path.")
 
 
 def _check_folder(folder: places.Folder) -> Iterator[Finding]:

@@ -42,7 +42,7 @@ def read_document(text: str, known_keys: Set[str]) -> Any:
     except yaml.reader.ReaderError as error:
         before = text.partition(chr(error.character))[0]
         raise Mistake(before.count("\n") + 1, "holds a control character") from None
-    return root and _Reader(known_keys).value(root, 0)
+    return _Reader(known_keys).value(root, 0) if root else None
 
 
 def _check_size(text: str) -> None:

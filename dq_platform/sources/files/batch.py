@@ -38,12 +38,11 @@ class Batch:
             size += records.texts.nbytes
             if size >= TASK_BYTES or end == len(self.pieces):
                 group = [records for _, records in self.pieces[start:end]]
+                texts = [records.texts for records in group]
                 columns = {
                     "file": np.repeat(np.arange(start, end), [len(records.positions) for records in group]),
                     "position": np.concatenate([records.positions for records in group]),
-                    "record": pa.concat_arrays([records.texts for records in group])
-                    if len(group) > 1
-                    else group[0].texts,
+                    "record": pa.concat_arrays(texts) if len(texts) > 1 else texts[0],
                 }
                 tasks.append(pa.record_batch(columns))
                 start, size = end, 0
