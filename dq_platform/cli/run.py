@@ -1,5 +1,6 @@
 """`dq-platform run` and `dq-platform upkeep`, which run a job through Dagster."""
 
+import difflib
 import logging
 import re
 import signal
@@ -91,7 +92,9 @@ def _selected(assets: list[dg.AssetsDefinition], select: str) -> set[str]:
     except (dg.DagsterError, NotImplementedError) as error:
         raise click.BadParameter(f"Cannot select {select!r}. {error}", param_hint="--select") from None
     if not keys:
-        raise click.BadParameter(f"No asset matches {select!r}.", param_hint="--select")
+        likely = difflib.get_close_matches(select, [key.path[-1] for asset in assets for key in asset.keys], n=1)
+        advice = f"; did you mean {likely[0]}?" if likely else "."
+        raise click.BadParameter(f"No asset matches {select!r}{advice}", param_hint="--select")
     return {key.path[-1] for key in keys}
 
 

@@ -54,7 +54,7 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
     )
     def update(
         context: dg.AssetExecutionContext, config: CycleConfig, dq_lake: Lake
-    ) -> Iterator[dg.MaterializeResult[None] | dg.AssetCheckResult]:
+    ) -> Iterator[Any]:
         failures, unreported, changed = [], [], set[dg.AssetKey]()
         for result in dq_lake.closed_at_end(_results(context, config, dq_lake)):
             if isinstance(result, Failure):
@@ -74,8 +74,7 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
                     ping_heartbeat(dq_lake.settings(), context.log)
         if failures:
             # Dagster shows each asset as failed that a failed step has not reported.
-            for key in unreported:
-                context.log_event(dg.AssetMaterialization(key, "Unchanged."))
+            yield from (dg.AssetMaterialization(key, "Unchanged.") for key in unreported)
             raise dg.Failure(" ".join(sorted(failures)))
 
     return update

@@ -73,7 +73,7 @@ def test_plumbing_is_no_asset_and_the_graph_reaches_through_it(definitions):
     upstream = dg.AssetSelection.assets("dq_alerts").upstream().resolve(graph)
 
     assert not any(graph.has(dg.AssetKey(name)) for name in ("run_links", "kind_findings", "run_failed"))
-    assert {"etl_audit", "dq_test_history", "source_health"} <= {key.path[0] for key in upstream}
+    assert {"etl_audit", "dq_expectation_result", "source_health"} <= {key.path[0] for key in upstream}
 
 
 def test_a_source_that_is_down_fails_its_check_and_nothing_else(estate, definitions):
