@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
-.PHONY: install demo ui dev test test-integration soak lint docs bench
+.PHONY: install demo ui dev test test-integration test-engine test-services test-spark test-scopes soak lint docs bench
 
 install: .venv/.installed
 
@@ -27,14 +27,25 @@ dev: install
 test: install
 	$(BIN)/pytest -q -n auto --dist worksteal
 
+INTEGRATION := $(BIN)/pytest -q -p no:cacheprovider -m integration
+
+# Each part is a process of its own, so that no Spark session lives through thousands of plans. The longest come first.
 test-integration: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
-	@# Several processes, so that no Spark session lives through thousands of plans.
-	$(BIN)/pytest -q -m integration --ignore dq_platform_tests/sql --ignore dq_platform_tests/integration/engine
-	$(BIN)/pytest -q -m integration dq_platform_tests/sql -k 'not replayed'
-	$(BIN)/pytest -q -m integration dq_platform_tests/sql -k replayed --all-scopes
-	$(BIN)/pytest -q -m integration dq_platform_tests/integration/engine
+	$(MAKE) --jobs 2 test-engine test-services test-spark test-scopes
+
+test-engine:
+	$(INTEGRATION) dq_platform_tests/integration/engine
+
+test-services:
+	$(INTEGRATION) --ignore dq_platform_tests/sql --ignore dq_platform_tests/integration/engine
+
+test-spark:
+	$(INTEGRATION) dq_platform_tests/sql -k 'not replayed'
+
+test-scopes:
+	$(INTEGRATION) dq_platform_tests/sql -k replayed --all-scopes
 
 soak: install
 	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \

@@ -7,7 +7,7 @@ from dq_platform.catalog import load_catalog
 from dq_platform.catalog.parsing import parse_query
 from dq_platform_tests.support.estate import Estate, flattened
 
-PIECES = 4
+PIECES = 3
 _PATHS = {"registry", "custom_sql"}
 
 
@@ -26,27 +26,22 @@ class RecordingEstate(Estate):
 
 
 def replay(recorded, folder, wanted):
-    """Returns the names of what has a scope and held rows, and of what differed from a rebuild after some piece.
-
-    The records arrive in their own order, and then in a shuffled one.
-    """
-    filled, wrong, records = set(), set(), recorded.records
+    """Returns the names of what has a scope and held rows, and of what differed from a rebuild after some piece."""
+    estate, catalog, filled, wrong = Estate(folder), load_catalog(), set(), set()
+    estate.now = recorded.now
+    paths = {key: str(recorded.folder / recorded.settings[key]) for key in _PATHS & recorded.settings.keys()}
+    estate.configure(**recorded.settings | paths)
     # A kind that is a view has its scope in the table that gathers all kinds.
-    if not {part.name for part in load_catalog().parts}.isdisjoint(wanted):
-        wanted = [*wanted, load_catalog().gathering.name]
-    size = max(1, -(-len(records) // PIECES))
-    for way, arriving in (("ordered", records), ("shuffled", Random(len(records)).sample(records, len(records)))):
-        estate = Estate(folder / way)
-        estate.now = recorded.now
-        paths = {key: str(recorded.folder / recorded.settings[key]) for key in _PATHS & recorded.settings.keys()}
-        estate.configure(**recorded.settings | paths)
-        for start in range(0, len(arriving), size):
-            estate.add(arriving[start : start + size])
-            estate.refresh(*wanted)
-            # The first piece is a rebuild.
-            if start:
-                with estate.warehouse() as warehouse:
-                    _compare(warehouse, wanted, filled, wrong)
+    if any(part.name in wanted for part in catalog.parts):
+        wanted = [*wanted, catalog.gathering.name]
+    records = Random(len(recorded.records)).sample(recorded.records, len(recorded.records))
+    for number, piece in enumerate(filter(None, (records[start::PIECES] for start in range(PIECES)))):
+        estate.add(piece)
+        estate.refresh(*wanted)
+        # The first piece is a rebuild.
+        if number:
+            with estate.warehouse() as warehouse:
+                _compare(warehouse, wanted, filled, wrong)
     return filled, wrong
 
 

@@ -45,6 +45,7 @@ class DeltaFiles:
         self._before_commit: dict[str, Mapping[str, DataFile]] = {}
         self._delta: DeltaTable | None = None
         self.files: dict[str, DataFile] = {}
+        self.fields: list[dict[str, Any]] = []
         if not is_blank:
             self._load()
 
@@ -52,7 +53,7 @@ class DeltaFiles:
         try:
             with self._storage.delta_errors():
                 self._delta = self._open()
-                self.files = _files(self._delta) if self._delta else {}
+                self.files, self.fields = (_files(self._delta), _fields(self._delta)) if self._delta else ({}, [])
         except Exception as error:  # `deltalake` raises all sorts on a damaged log.
             raise unreadable(self.table, error) from None
 
@@ -121,10 +122,6 @@ class DeltaFiles:
         return self._storage.data_path(f"{self.table.name}/{name}")
 
     @property
-    def fields(self) -> list[dict[str, Any]]:
-        return json.loads(self._delta.schema().to_json())["fields"] if self._delta else []
-
-    @property
     def fits(self) -> bool:
         return _types(self.fields) == _types(map(_field, self.table.columns))
 
@@ -135,6 +132,7 @@ class DeltaFiles:
         with self._storage.delta_errors():
             if self.fields != [_field(column) for column in self.table.columns]:
                 self._migrate({field["name"]: field for field in self.fields})
+                self.fields = _fields(self._delta)
             if self._delta.metadata().description != self.table.description:
                 self.delta.alter.set_table_description(self.table.description)
 
@@ -234,6 +232,10 @@ def _files(delta: DeltaTable) -> dict[str, DataFile]:
     actions = delta.get_add_actions(flatten=True)
     columns = (actions[name].to_pylist() for name in ("path", "size_bytes", "num_records"))
     return {path: DataFile(size, rows or 0) for path, size, rows in zip(*columns, strict=True)}
+
+
+def _fields(delta: DeltaTable) -> list[dict[str, Any]]:
+    return list(json.loads(delta.schema().to_json())["fields"])
 
 
 def _add_actions(files: Mapping[str, DataFile], *, changes_rows: bool) -> list[AddAction]:

@@ -69,11 +69,14 @@ class EmbeddedEngine:
 
     def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
         stored = self._scans.files_or_blank(table)
-        if not stored.fields:
+        if table.follows and not table.is_custom and not self._scans.rows_under(query):
+            # Each row's scope comes from an input. Planning the query would take longer than all else.
+            stored.commit(anew=True)
+        elif not stored.fields:
             self.replace(table, query, parameters, None)
-            return
-        with self._memory_for(query):
-            stored.commit(self._scans.sql(query, parameters), anew=True)
+        else:
+            with self._memory_for(query):
+                stored.commit(self._scans.sql(query, parameters), anew=True)
 
     def drop(self, tables: Collection[Table]) -> None:
         for table in tables:
@@ -106,6 +109,7 @@ class EmbeddedEngine:
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         stored = self._scans.files(table)
+        self._session.expect(stored.rows + rows.num_rows)
         with self._session.reading("incoming", rows):
             new, count = ("unstored", self._keep_unstored(table)) if skip_stored else ("incoming", rows.num_rows)
             if count:
@@ -197,7 +201,8 @@ class EmbeddedEngine:
         return self._session.keep(STALE_SCOPES, self._scans.sql(stale.query, {}, stale.since))
 
     def _memory_for(self, query: exp.Query) -> AbstractContextManager[object]:
-        return self._large_query if self._scans.rows_under(query) > LARGE_QUERY_ROWS else nullcontext()
+        self._session.expect(rows := self._scans.rows_under(query))
+        return self._large_query if rows > LARGE_QUERY_ROWS else nullcontext()
 
 
 def _files_to_compact(stored: DeltaFiles) -> list[str]:

@@ -13,6 +13,9 @@ from dq_platform.formats.duck import MEMORY_MEGABYTES, connect
 
 T = TypeVar("T")
 
+# Below this, DuckDB's threads spend more time waiting for each other than they save.
+PARALLEL_ROWS = 200_000
+
 
 class Session:
     """A database for several threads, each with temporary tables of its own."""
@@ -20,7 +23,8 @@ class Session:
     def __init__(self, explain: Callable[[str], WarehouseError] = WarehouseError) -> None:
         """`explain` makes the error for one of DuckDB's messages."""
         self._explain = explain
-        self._database, self._thread = connect(), threading.local()
+        self._database, self._thread = connect().execute("SET GLOBAL threads = 1"), threading.local()
+        self._is_parallel = False
         self._busy: set[duckdb.DuckDBPyConnection] = set()
         self._is_cancelling = False
         # The memory limit holds for the whole database, so one thread at a time may move it.
@@ -41,6 +45,12 @@ class Session:
             cursor.interrupt()
         yield
         self._is_cancelling = False
+
+    def expect(self, rows: int) -> None:
+        """From the first large statement on, it uses every core."""
+        if rows > PARALLEL_ROWS and not self._is_parallel:
+            self._is_parallel = True
+            self.rows("RESET GLOBAL threads")
 
     def close(self) -> None:
         if not self._busy:

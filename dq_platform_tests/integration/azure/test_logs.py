@@ -10,7 +10,7 @@ from dq_platform.settings.places import LogAccount
 from dq_platform.sources.azure import blobs
 from dq_platform.sources.azure.blobs import from_account
 from dq_platform.sources.files import log_file as files
-from dq_platform.sources.intake import Reread
+from dq_platform.sources.intake import Intake, Reread
 from dq_platform_tests.support.adf import RESOURCE, pipeline
 from dq_platform_tests.support.estate import Estate
 
@@ -28,9 +28,7 @@ def lines(*run_ids):
 def load(estate, azurite):
     def load(place=azurite.place, sweep=False, reread=None):
         with estate.writing() as warehouse:
-            return from_account(
-                warehouse, "raw_adf_events", LogAccount(**place), sweep=sweep, progress=lambda _: None, reread=reread
-            )
+            return from_account(warehouse, "raw_adf_events", LogAccount(**place), Intake(sweep=sweep, reread=reread))
 
     return load
 
