@@ -17,9 +17,9 @@ _DELTA = {
 # None of these changes a result.
 _FOR_TINY_DATA = {
     "spark.driver.extraJavaOptions": (
-        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC -XX:MetaspaceSize=512m -Xms3g -Xss16m"
+        "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -XX:+UseSerialGC -XX:MetaspaceSize=512m -Xms5g -Xss16m"
     ),
-    "spark.driver.memory": "3g",
+    "spark.driver.memory": "5g",
     "spark.sql.shuffle.partitions": "1",
     "spark.default.parallelism": "1",
     "spark.sql.sources.parallelPartitionDiscovery.parallelism": "1",
