@@ -76,7 +76,7 @@ def test_a_project_keeps_its_executor_resources_and_assets_and_all_our_keys_take
     facts = {name for event in cycle.get_asset_materialization_events() for name in event.materialization.metadata}
     assert facts & {"preview", "dagster/row_count"} == {"dagster/row_count"}
     checks = {check.check_name for check in cycle.get_asset_check_evaluations()}
-    assert checks & {"key_is_unique", "all_usage_is_priced"} == {"all_usage_is_priced"}
+    assert checks & {"key_is_unique", "no_record_was_rejected"} == {"no_record_was_rejected"}
     assert "key_is_unique" in {
         key.name for key in merged.resolve_job_def("refresh_all").asset_layer.asset_graph.asset_check_keys
     }

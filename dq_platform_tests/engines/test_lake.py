@@ -66,7 +66,7 @@ def test_only_the_scopes_that_changed_are_recomputed(estate, monkeypatch):
 
     monkeypatch.setattr(Session, "keep", watch)
 
-    assert len(estate.rows("end_to_end_runs")) == 6
+    assert len(estate.rows("etl_audit")) == 6
     assert set(recomputed) == {1}
 
 

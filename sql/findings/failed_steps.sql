@@ -2,9 +2,6 @@
 --   validation is no failure. The attempts of one step on one table are one row.
 -- grain: one row per failed run, trigger firing, or step and table in a run
 -- storage: plumbing
--- scope: run_id
--- follows: etl_audit.run_id, root.run_id = root_run_id, run_work.run_id, run_ancestors.run_id, adf_activity_runs.pipeline_run_id,
---   databricks_task_runs.job_run_id, dq_flow_result.run_id, dq_update_result.run_id, adf_trigger_runs.trigger_run_id
 -- columns:
 --   run_id: The run or firing, or the run that the step is part of.
 --   run_kind: ADF pipeline, Job, Pipeline update or Trigger.

@@ -4,8 +4,6 @@
 --   validations and runs that were cancelled or skipped are left out.
 -- grain: one row per end-to-end run
 -- storage: plumbing
--- scope: asset_id
--- follows: end_to_end_runs.asset_id
 -- columns:
 --   usual_seconds DOUBLE: The median duration of the succeeded runs among the 30 before; NULL with fewer than three.
 --   next_started_at TIMESTAMP: When the next run did start; NULL for the latest.

@@ -1,6 +1,7 @@
 -- description: The datasets that hold values which were patched downstream and not fixed at their source, with the use that
 --   is still permitted. Consumers, AI ones included, can check here before they rely on a dataset.
 -- grain: one row per downstream fix
+-- storage: table or view
 -- columns:
 --   patched_at TIMESTAMP: When the fix was recorded.
 --   actor STRING: Who recorded it.

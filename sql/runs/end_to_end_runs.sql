@@ -1,8 +1,6 @@
 -- description: Each run without a parent, together with everything that it started in ADF and Databricks.
 -- grain: one row per root run
 -- key: root_run_id, run_key
--- scope: root_run_id
--- follows: etl_audit.root_run_id
 -- columns:
 --   status: Running while any member is open; after that, the root's status.
 --   root_status STRING: The status of the root run alone.

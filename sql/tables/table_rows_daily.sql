@@ -1,6 +1,7 @@
 -- description: The rows loaded into each table over time, by ADF's copies and by Lakeflow's flows. A full refresh or a
 --   recomputed view counts all its rows again.
 -- grain: one row per source, place, table and day
+-- storage: table or view
 -- columns:
 --   table_name: The dataset; for ADF the table that the run's label names, or else the pipeline.
 --   run_count: The runs that reported rows.

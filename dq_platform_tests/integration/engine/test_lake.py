@@ -10,6 +10,7 @@ import pytest
 from dq_platform.catalog.table import Table
 from dq_platform.cycle.locks import writing
 from dq_platform.cycle.upkeep import tidy_tables
+from dq_platform.engines.databricks.engine import DatabricksEngine
 from dq_platform.errors import WarehouseError
 from dq_platform_tests.engines.test_lake import own_table
 from dq_platform_tests.support import adf
@@ -85,10 +86,16 @@ def test_upkeep_compacts_clears_uploads_and_leaves_nothing_to_recompute(loaded, 
     assert triggers(loaded) == ["t1", "t2", "t3"]
 
 
-def test_a_run_that_dies_after_a_write_loses_nothing(loaded, workspace):
+def test_a_run_that_dies_after_a_write_loses_nothing(loaded, monkeypatch):
     loaded.add(adf.trigger("t2"))
-    workspace.faults.failures.append(("^DESCRIBE HISTORY.*raw_adf_events", "The warehouse was stopped."))
-    with pytest.raises(WarehouseError, match="was stopped"):
+    write = DatabricksEngine._write
+
+    def write_and_die(*arguments):
+        write(*arguments)
+        raise KeyboardInterrupt
+
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(DatabricksEngine, "_write", write_and_die)
         loaded.refresh(TABLE)
 
     assert triggers(loaded) == ["t1", "t2"]
@@ -117,7 +124,7 @@ def test_a_table_keeps_its_rows_until_its_changed_sql_has_run(loaded, workspace)
     loaded.refresh("fired")
     (bookkeeping(workspace) / "tables.json").unlink()
     own_table(loaded, "fired", f"SELECT CAST(trigger_run_id AS INT) AS attempts FROM {TABLE}")
-    with pytest.raises(WarehouseError, match="CAST_INVALID_INPUT"):
+    with pytest.raises(WarehouseError, match="_staging_fired"):
         loaded.refresh("fired")
 
     assert workspace.sql("SELECT trigger_run_id FROM main.dq.fired").collect() == [("t1",)]

@@ -65,4 +65,4 @@ def test_the_demo_and_shuffled_deliveries_give_the_embedded_tables_and_a_cycle_k
     statements_of_a_cycle()
     assert statements_of_a_cycle() == 0
     assert advance_demo(tmp_path, NOW + timedelta(minutes=15)) > 50
-    assert statements_of_a_cycle() <= 90
+    assert statements_of_a_cycle() <= 90, [text[:70] for text in workspace.statements]
