@@ -48,8 +48,10 @@ test-scopes:
 	$(INTEGRATION) dq_platform_tests/sql -k replayed --all-scopes
 
 soak: install
+	$(PIP) --editable '.[dev,integration]'
+	.ci/install-tools
 	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
-		dq_platform_tests/alerts/incidents/test_properties.py
+		dq_platform_tests/alerts/incidents/test_properties.py dq_platform_tests/upgrades/test_cleaned_texts.py
 
 lint: install
 	$(BIN)/ruff check .

@@ -26,6 +26,11 @@ def to_duckdb(query: exp.Expr, parameters: Parameters | None = None, *, copy: bo
     return query.sql("duckdb", copy=False, comments=False, identify=True)
 
 
+def to_databricks(query: exp.Expr, *, pretty: bool = False) -> str:
+    """Outside parentheses, SQLGlot would move nested CTEs to the top, where their names clash or hide a table."""
+    return exp.paren(query).sql("databricks", copy=False, comments=False, pretty=pretty)[1:-1].strip()
+
+
 @cache
 def duckdb_type(databricks_type: str) -> str:
     return _data_type(databricks_type).sql("duckdb", identify=True)

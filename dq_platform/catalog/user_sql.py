@@ -10,7 +10,7 @@ import duckdb
 from sqlglot import exp
 
 from dq_platform.catalog.catalog import Catalog
-from dq_platform.catalog.dialect import duckdb_casts, to_duckdb
+from dq_platform.catalog.dialect import duckdb_casts, to_databricks, to_duckdb
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.header import Column, read_columns
 from dq_platform.catalog.names import LONGEST_NAME, Names
@@ -47,7 +47,7 @@ class UserTable(Table):
     def read_inputs(self) -> None:
         self._own_query = parse_query(self.text, "it")
         # Without its comments and its last semicolon, so that it can stand inside another query.
-        self.statement = self._own_query.sql("databricks", comments=False)
+        self.statement = to_databricks(self._own_query)
         names = {".".join(part.name for part in table.parts).lower() for table in tables_in(self._own_query)}
         self.inputs = tuple(sorted(names))
 

@@ -52,9 +52,7 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
         check_specs=list(check_specs(settings, catalog, lake)),
         can_subset=True,
     )
-    def update(
-        context: dg.AssetExecutionContext, config: CycleConfig, dq_lake: Lake
-    ) -> Iterator[Any]:
+    def update(context: dg.AssetExecutionContext, config: CycleConfig, dq_lake: Lake) -> Iterator[Any]:
         failures, unreported, changed = [], [], set[dg.AssetKey]()
         for result in dq_lake.closed_at_end(_results(context, config, dq_lake)):
             if isinstance(result, Failure):

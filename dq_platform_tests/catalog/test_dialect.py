@@ -4,7 +4,7 @@ from datetime import date
 
 import pytest
 
-from dq_platform.catalog.dialect import to_duckdb
+from dq_platform.catalog.dialect import to_databricks, to_duckdb
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.formats import duck
 
@@ -50,3 +50,9 @@ def test_a_parameter_stays_text():
     text = "x'); DROP TABLE t; -- \\"
 
     assert duck.connect().sql(to_duckdb(parse_query("SELECT :p"), {"p": text})).fetchall() == [(text,)]
+
+
+def test_a_nested_cte_keeps_its_place_on_databricks_and_so_hides_no_table():
+    sql = "SELECT * FROM runs, (WITH runs AS (SELECT 1 AS n) SELECT n FROM runs) AS own"
+
+    assert to_databricks(parse_query(sql)) == sql

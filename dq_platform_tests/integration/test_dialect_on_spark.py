@@ -11,6 +11,7 @@ import pytest
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform.alerts.incidents.incident import current, record
 from dq_platform.catalog import load_catalog
+from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.functions import function_texts
 from dq_platform.catalog.table import LOAD_ID
 from dq_platform.demo import create_demo
@@ -68,7 +69,7 @@ def as_view(spark, name, rows, tmp_path_factory):
 
 
 def on_spark(spark, warehouse, table):
-    return spark.sql(CATALOG.query_of(table).sql("databricks"), dict(CATALOG.arguments(table, warehouse.parameters)))
+    return spark.sql(to_databricks(CATALOG.query_of(table)), dict(CATALOG.arguments(table, warehouse.parameters)))
 
 
 def typed(frame, table):

@@ -1,6 +1,7 @@
 import msgspec
 import pyarrow.parquet
 
+from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.publish.lineage.snapshot import INPUTS, latest_results
@@ -22,7 +23,7 @@ def test_the_estates_checks_are_on_spark_what_they_are_on_duckdb(spark, estate, 
             spark.read.parquet(str(folder / name)).createOrReplaceTempView(name)
 
         def on_spark(sql, **parameters):
-            return spark.sql(inline_functions(parse_query(sql)).sql("databricks"), parameters).toArrow()
+            return spark.sql(to_databricks(inline_functions(parse_query(sql))), parameters).toArrow()
 
         monkeypatch.setattr(warehouse, "query", on_spark)
 

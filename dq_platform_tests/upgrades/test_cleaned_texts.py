@@ -12,7 +12,7 @@ from dq_platform.alerts.incidents.actions import Action
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.cycle.stored_errors import LEDGER, TRAIL
-from dq_platform.cycle.upkeep import tidy_tables
+from dq_platform.cycle.upkeep import _erase_old_error_texts
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.estate import Estate
@@ -51,7 +51,7 @@ def plant_old_texts(warehouse):
         )
 
 
-@pytest.fixture(params=["embedded", pytest.param("databricks", marks=pytest.mark.integration)])
+@pytest.fixture(params=["embedded", pytest.param("databricks", marks=pytest.mark.soak)])
 def old(request, tmp_path, monkeypatch):
     """A lake of format 1, with a message that was sent, one that was not, and a person's note."""
     estate = Estate(tmp_path)
@@ -116,7 +116,7 @@ def test_an_upgrade_that_dies_at_each_write_still_changes_the_error_texts_and_no
 
     assert files_with_value(old, request)
     with old.building() as builder:
-        tidy_tables(builder)
+        _erase_old_error_texts(builder)
     assert files_with_value(old, request) == []
 
     old.configure(error_texts="codes")

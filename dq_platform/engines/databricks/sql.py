@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from sqlglot import exp
 
 from dq_platform.catalog.catalog import Catalog
+from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.parsing import tables_in
 from dq_platform.catalog.scopes import Stale, changes_of
@@ -42,7 +43,7 @@ class DatabricksSql:
             elif name in self._catalog and not reference.db:
                 reference.set("catalog", exp.to_identifier(self._lake.catalog, quoted=True))
                 reference.set("db", exp.to_identifier(self._lake.schema_name, quoted=True))
-        return query.sql("databricks", copy=False, comments=False, pretty=True)
+        return to_databricks(query, pretty=True)
 
     def stale_scopes(self, stale: Stale) -> str:
         changes = {

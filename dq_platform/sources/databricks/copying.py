@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import pyarrow as pa
 
+from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.catalog.table import LOAD_ID, RECORDS, Table
@@ -22,7 +23,7 @@ BATCH_ROWS = 250_000
 
 def copy_rows(load: LiveLoad, name: str, records: str, parameters: Parameters) -> int:
     """Stores what is new among the `records` of the relation `name`. Returns how many rows it handled."""
-    raw = with_relation(load.table.query, RECORDS, records).sql("databricks", copy=False, comments=False)
+    raw = to_databricks(with_relation(load.table.query, RECORDS, records))
     parameters = used_in(raw, {**load.warehouse.parameters, **parameters})
     if load.warehouse.engine.runs_in(load.workspace):
         return _copy_in_place(load, name, raw, parameters)

@@ -63,11 +63,11 @@ def test_two_writers_take_turns(writer):
     first, second, is_waiting = writer(), writer(), threading.Event()
 
     def write_second():
-        with second.lock(lambda _: is_waiting.set(), "a test"):
+        with second.lock("writer", lambda _: is_waiting.set(), "a test"):
             second.write("turns", second.read("turns") + b" second")
 
     with ThreadPoolExecutor() as pool:
-        with first.lock(pytest.fail, "a test"):
+        with first.lock("writer", pytest.fail, "a test"):
             done = pool.submit(write_second)
             assert is_waiting.wait(60)
             first.write("turns", b"first")
@@ -78,9 +78,9 @@ def test_two_writers_take_turns(writer):
 def test_a_wait_for_the_lease_ends_and_names_the_holder(writer, monkeypatch):
     monkeypatch.setattr(locking, "LONGEST_WAIT_SECONDS", 0)
     with (
-        writer().lock(pytest.fail, "a long load"),
+        writer().lock("writer", pytest.fail, "a long load"),
         pytest.raises(WarehouseError, match=r"held by a long load .* Gave up"),
-        writer().lock(lambda _: None, "a test"),
+        writer().lock("writer", lambda _: None, "a test"),
     ):
         pass
 
@@ -91,7 +91,11 @@ def test_a_lease_outlives_its_term_while_it_is_renewed_and_else_expires(azurite,
     alive = AzureStorage(AzureLake(**azurite.place, container="other"))
     stalled, heir = writer(), writer()
     monkeypatch.setattr(stalled, "_keep_lock", lambda _: None)
-    with alive.lock(pytest.fail, "a test"), stalled.lock(pytest.fail, "a test"), heir.lock(lambda _: None, "a test"):
+    with (
+        alive.lock("writer", pytest.fail, "a test"),
+        stalled.lock("writer", pytest.fail, "a test"),
+        heir.lock("writer", lambda _: None, "a test"),
+    ):
         assert azurite.blob(LOCK.replace("lake", "other")).get_blob_properties().lease.state == "leased"
         with pytest.raises(WarehouseError, match="lost the lake's lock"):
             stalled.write("late", b"")

@@ -1,5 +1,6 @@
 import pyarrow.parquet
 
+from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.functions import inline_functions
 from dq_platform.catalog.parsing import parse_query
 from dq_platform.publish.cockpit.content import Bounds, collect
@@ -24,7 +25,7 @@ def test_the_cockpits_queries_give_on_spark_what_they_give_on_duckdb(spark, demo
             spark.read.parquet(str(tmp_path / name)).createOrReplaceTempView(name)
 
         def on_spark(sql, **parameters):
-            query = inline_functions(parse_query(sql)).sql("databricks")
+            query = to_databricks(inline_functions(parse_query(sql)))
             return spark.sql(query, {"time_zone": "UTC", **parameters}).toArrow()
 
         monkeypatch.setattr(warehouse, "query", on_spark)

@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-from dq_platform.catalog.table import Table
 from dq_platform.cycle.locks import writing
 from dq_platform.cycle.upkeep import tidy_tables
 from dq_platform.engines.databricks.engine import DatabricksEngine

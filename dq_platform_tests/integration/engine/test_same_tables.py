@@ -3,10 +3,10 @@
 import random
 from datetime import UTC, datetime, timedelta
 
-from dq_platform.cycle.locks import writing
-from dq_platform.demo import advance_demo, create_demo
-from dq_platform.defs import build_definitions
 from dq_platform.cycle.checks import judge
+from dq_platform.cycle.locks import writing
+from dq_platform.defs import build_definitions
+from dq_platform.demo import advance_demo, create_demo
 from dq_platform.engines.databricks import engine as databricks
 from dq_platform_tests.cycle.test_incremental import RECORDS
 from dq_platform_tests.support.estate import Estate

@@ -82,7 +82,8 @@ def _system_event(event):
 def load(estate, *tables, sweep=False, reread=None):
     """The readings of these raw tables, in one list."""
     rereads = {SOURCE_OF[tables[0]]: reread} if reread else {}
-    return list(flattened(estate.load(*tables, sweep=sweep, rereads=rereads).values()))
+    readings = estate.load(*tables, sweep=sweep, rereads=rereads)
+    return [reading for table in tables for reading in readings[table]]
 
 
 def stored(estate, table, columns="* EXCEPT (loaded_at)"):

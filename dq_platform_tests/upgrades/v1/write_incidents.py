@@ -5,6 +5,8 @@ import tarfile
 import tempfile
 from pathlib import Path
 
+from dq_platform_tests.upgrades.v1.write_lake import HERE, without_owner  # as that release has it
+
 from dq_platform.alerts.delivery.sending import deliver
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform_tests.support import adf, system
@@ -12,7 +14,6 @@ from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.lakeflow import Update, rule, series, violation
 from dq_platform_tests.support.receivers import Webhook
-from dq_platform_tests.upgrades.v1.write_lake import HERE, without_owner  # as that release has it
 
 
 def fill(estate):
