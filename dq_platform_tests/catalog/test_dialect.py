@@ -53,6 +53,6 @@ def test_a_parameter_stays_text():
 
 
 def test_a_nested_cte_keeps_its_place_on_databricks_and_so_hides_no_table():
-    sql = "SELECT * FROM runs, (WITH runs AS (SELECT 1 AS n) SELECT n FROM runs) AS own"
+    sql = "SELECT * FROM runs CROSS JOIN (WITH runs AS (SELECT 1 AS n) SELECT n FROM runs) AS own"
 
     assert to_databricks(parse_query(sql)) == sql
