@@ -1,7 +1,7 @@
 """Holds Spark to each table that a test builds, without the cost of Delta's commits.
 
-Whenever the embedded engine has built a table, the databricks engine's SELECT for it runs on Spark, over the same
-inputs as views, and must give the same rows in every column. So what a test asserts is true of both engines.
+Whenever the embedded engine has built a table or a test reads a view, the databricks engine's SELECT for it runs on
+Spark, over the same inputs, and must give the same rows in every column. So what a test asserts is true of both.
 """
 
 from functools import cache
@@ -13,6 +13,7 @@ from dq_platform.engines.databricks.sql import DatabricksSql, as_declared
 from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform.settings.parameters import used_in
 from dq_platform.settings.places import DatabricksLake
+from dq_platform_tests.support.estate import Estate
 from dq_platform_tests.support.workspace.values import argument
 
 # What Spark gave for a table, its parameters and its inputs. Many tests share their first steps.
@@ -20,16 +21,18 @@ _answers = {}
 
 
 def shadow_with_spark(spark, monkeypatch):
-    replace, catalog, viewed = EmbeddedEngine.replace, load_catalog(), {}
+    replace, read_rows, catalog, viewed = EmbeddedEngine.replace, Estate.rows, load_catalog(), {}
 
-    def replace_and_compare(engine, table, query, parameters, stale):
-        replace(engine, table, query, parameters, stale)
+    def compare(engine, table, parameters):
+        def read(name):
+            return engine.query(catalog.with_views(parse_query(f"SELECT * FROM {name}")), parameters)
+
         inputs = [source.name for source in catalog.stored_inputs(table)]
-        stored = {name: engine.query(parse_query(f"SELECT * FROM {name}"), {}) for name in (table.name, *inputs)}
+        stored = {name: read(name) for name in (table.name, *inputs)}
         if not any(map(len, stored.values())):
             return
         rows = {name: _comparable(found) for name, found in stored.items()}
-        key = repr((table.name, parameters, [rows[name] for name in inputs]))
+        key = repr((table.name, catalog.arguments(table, parameters), [rows[name] for name in inputs]))
         if key not in _answers:
             for name in inputs:
                 if viewed.get(name) != rows[name]:
@@ -43,7 +46,24 @@ def shadow_with_spark(spark, monkeypatch):
         differing = sorted(set(_answers[key]) ^ set(rows[table.name]))
         assert _answers[key] == rows[table.name], "\n".join([f"{table.name} differs on Spark:", *differing[:4]])
 
+    def replace_and_compare(engine, table, query, parameters, stale):
+        replace(engine, table, query, parameters, stale)
+        if table is not catalog.gathering:
+            compare(engine, table, parameters)
+            return
+        # Spark takes long to plan all kinds at once.
+        for found in engine.query(parse_query(f"SELECT DISTINCT kind FROM {table.name}"), {}).to_pylist():
+            compare(engine, catalog[found["kind"]], parameters)
+
+    def read_and_compare(estate, name, where="true"):
+        rows = read_rows(estate, name, where)
+        if catalog[name].is_view:
+            with estate.warehouse() as warehouse:
+                compare(warehouse.engine, catalog[name], warehouse.parameters)
+        return rows
+
     monkeypatch.setattr(EmbeddedEngine, "replace", replace_and_compare)
+    monkeypatch.setattr(Estate, "rows", read_and_compare)
 
 
 @cache
