@@ -33,7 +33,7 @@ INTEGRATION := $(BIN)/pytest -q -p no:cacheprovider -m integration
 test-integration: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
-	$(MAKE) --jobs 2 test-engine test-services test-spark test-scopes
+	$(MAKE) --jobs 2 test-engine test-services test-scopes test-spark
 
 test-engine:
 	$(INTEGRATION) dq_platform_tests/integration/engine

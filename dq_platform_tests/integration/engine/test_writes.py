@@ -114,10 +114,8 @@ def test_a_state_table_gains_columns_and_comments_and_keeps_its_rows(estate, wor
 
 
 def test_tables_and_columns_carry_their_comments(estate, workspace):
-    with estate.writing() as warehouse:
-        for name in ("raw_pipeline_events", "etl_audit"):
-            warehouse.ensure(table := warehouse.catalog[name])
-
+    with estate.building() as builder:
+        for table in builder.readable(["raw_pipeline_events", "adf_trigger_runs"]):
             assert comments(workspace, table) == documented(table)
 
 

@@ -67,11 +67,10 @@ class LocalWorkspace:
         self.forbidden.discard(name)
 
     def lose_first_reply(self, pattern, subject, request):
-        """Drops every other reply to one and the same request."""
-        if pattern and re.search(pattern, subject):
-            self._replies_lost ^= {(request.path, request.body)}
-            if (request.path, request.body) in self._replies_lost:
-                raise ReplyLost
+        """Drops the first reply to a request, and none to its repeats."""
+        if pattern and re.search(pattern, subject) and (request.path, request.body) not in self._replies_lost:
+            self._replies_lost.add((request.path, request.body))
+            raise ReplyLost
 
     def _answer(self, request):
         self.requests.append(request)
