@@ -27,13 +27,13 @@ dev: install
 test: install
 	$(BIN)/pytest -q -n auto --dist worksteal
 
-INTEGRATION := $(BIN)/pytest -q -p no:cacheprovider -m integration
+INTEGRATION := $(BIN)/pytest -q -p no:cacheprovider -m 'integration and not soak'
 
 # Each part is a process of its own, so that no Spark session lives through thousands of plans. The longest come first.
 test-integration: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
-	$(MAKE) --jobs 2 test-engine test-services test-scopes test-spark
+	$(MAKE) --jobs 2 test-engine test-services test-spark test-scopes
 
 test-engine:
 	$(INTEGRATION) dq_platform_tests/integration/engine
@@ -51,7 +51,8 @@ soak: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
 	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
-		dq_platform_tests/alerts/incidents/test_properties.py dq_platform_tests/upgrades/test_cleaned_texts.py
+		dq_platform_tests/alerts/incidents/test_properties.py
+	$(BIN)/pytest -q -m soak dq_platform_tests/integration dq_platform_tests/upgrades
 
 lint: install
 	$(BIN)/ruff check .

@@ -2,12 +2,16 @@
 
 from datetime import UTC, datetime, timedelta
 
+import pytest
+
 from dq_platform.cycle.retention import remove_runs_before
 from dq_platform_tests.integration.live.publishing import load, publish_rows, stored
 from dq_platform_tests.support.clock import DAY, MONDAY
 from dq_platform_tests.support.system import job_run
 
 RUNS = "raw_job_run_timeline"
+# It builds every table on Spark.
+pytestmark = pytest.mark.soak
 
 
 def test_a_removed_run_does_not_come_back_and_a_failure_that_stands_is_kept(estate, workspace):
