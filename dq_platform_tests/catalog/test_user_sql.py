@@ -9,7 +9,8 @@ from dq_platform.defs import build_definitions
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.lakeflow import Update, rule, violation
 
-EXAMPLE = re.search(r"```sql\n(.*?)```", (Path(__file__).parents[2] / "docs/custom-sql.md").read_text(), re.DOTALL)[1]
+PAGE = (Path(__file__).parents[2] / "docs/custom-sql.md").read_text()
+EXAMPLE = re.search(r"```sql\n(-- finding:.*?)```", PAGE, re.DOTALL)[1]
 
 
 def write(estate, **files):
