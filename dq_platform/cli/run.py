@@ -22,6 +22,7 @@ from dq_platform.defs import build_definitions
 from dq_platform.defs.assets import STEP, CycleConfig
 from dq_platform.defs.home import open_instance, quick_sqlite
 from dq_platform.defs.jobs import MAIN_JOB, THOROUGH, define_job, selection
+from dq_platform.defs.own_health import FINISHED
 from dq_platform.defs.resources import OWN_RUNS
 from dq_platform.defs.upkeep import upkeep
 from dq_platform.errors import SettingsError
@@ -78,8 +79,7 @@ def run_upkeep(config: Path | None) -> int:
 def _is_daily_work_due(instance: dg.DagsterInstance) -> bool:
     """Whoever runs the command from cron has no daily schedule."""
     yesterday = datetime.now(UTC) - timedelta(days=1)
-    ended = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
-    done = dg.RunsFilter(tags=THOROUGH, statuses=ended, created_after=yesterday)
+    done = dg.RunsFilter(tags=THOROUGH, statuses=FINISHED, created_after=yesterday)
     return not instance.get_run_records(done, limit=1)
 
 

@@ -16,7 +16,7 @@ from dq_platform.settings.alerts import LOG_ROUTE
 KIND = "platform_failure"
 # Who has been told is kept as an observation, which outlives the sensor's cursor.
 TOLD = "source_health"
-_FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
+FINISHED = [dg.DagsterRunStatus.SUCCESS, dg.DagsterRunStatus.FAILURE]
 _UNDER_WAY = [dg.DagsterRunStatus.QUEUED, dg.DagsterRunStatus.STARTING, dg.DagsterRunStatus.STARTED]
 # Other jobs may take long. If one of them hangs with the lock, the cycles behind it do too.
 CYCLE_HANGS_AFTER = timedelta(hours=1)
@@ -60,7 +60,7 @@ def own_failure_sensor(job_names: Sequence[str], settings: Settings, lake: Lake)
 
 def _telling_run(instance: dg.DagsterInstance, job: str) -> dg.RunRecord | None:
     """The latest run that has finished or hangs. One that was killed looks hung, until a later one finishes."""
-    filters = [dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=_FINISHED)]
+    filters = [dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=FINISHED)]
     if job == "cycle":
         long_ago = datetime.now(UTC) - CYCLE_HANGS_AFTER
         filters.append(dg.RunsFilter(job_name=job, tags=OWN_RUNS, statuses=_UNDER_WAY, created_before=long_ago))
