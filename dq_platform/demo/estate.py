@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from dq_platform.demo.clock import DAY, MINUTE
 
 CATALOG = "retail"
+PRODUCTION = "production"
 _FIRST_MONDAY = 4 * DAY
 
 
@@ -58,7 +59,10 @@ class Twist(Struct, frozen=True, forbid_unknown_fields=True):
     delay_minutes: int = 0
     volume: float = 1
     slowdown: float = 1
-    failing_copy: str | None = None
+    failing_copy: str | None = None  # it cannot connect, and is rerun by hand
+    broken_copy: str | None = None  # its mapping is wrong, and no one reruns it
+    missing_table: str | None = None
+    empty_table: str | None = None
     violated_rule: str | None = None
     rates: dict[str, float] = {}
 
@@ -76,14 +80,16 @@ class UseCase(Struct, frozen=True, forbid_unknown_fields=True):
     product: str
     owner: str
     factory: str
-    workspace_id: str
     trigger_type: str
     schedule: Schedule
     weekly_pattern: tuple[float, float, float, float, float, float, float]
     source_type: str
     tables: dict[str, int]  # usual rows per run
-    steps: tuple[Literal["data_flow", "notebook", "job", "nested_job"], ...]
-    datasets: tuple[Dataset, ...]
+    is_generic: bool = False  # one Copy activity in a ForEach loads every table
+    environment: str = PRODUCTION
+    workspace_id: str = ""
+    steps: tuple[Literal["data_flow", "notebook", "job", "nested_job"], ...] = ()
+    datasets: tuple[Dataset, ...] = ()
     plots: tuple[Plot, ...] = ()
     share_of_history: float = 1  # below 1, the use case went live later than the others
     replica: int = 1
@@ -97,6 +103,11 @@ class UseCase(Struct, frozen=True, forbid_unknown_fields=True):
         return self.base_name + self.suffix
 
     @property
+    def key(self) -> str:
+        """Tells apart the environments of one use case."""
+        return self.name if self.environment == PRODUCTION else f"{self.name}/{self.environment}"
+
+    @property
     def lakeflow_name(self) -> str:
         return f"{self.name}_lakehouse"
 
@@ -104,6 +115,10 @@ class UseCase(Struct, frozen=True, forbid_unknown_fields=True):
         """The full name of one of its datasets, or of another use case's `<use case>.<dataset>`."""
         schema, _, table = dataset.rpartition(".")
         return f"{CATALOG}.{schema or self.base_name}{self.suffix}.{table}"
+
+    def label(self, table: str) -> str:
+        """The name that ADF's logs give to one of its copied tables."""
+        return f"{self.name}.{table}" if self.is_generic else table + self.suffix
 
     def twist(self, relative_run: int) -> Twist:
         for plot in self.plots:

@@ -202,3 +202,42 @@
         - {rule_id: DQ-502, name: event_time_not_in_future, action: Warn, severity: Low, threshold: 1%, rate: 0.001,
            share_of_runs: 0.03, column: event_time, predicate: event_time <= current_timestamp()}
         - {name: url_is_https, action: Warn, column: url, predicate: "url LIKE 'https://%'"}
+
+- &erp
+  base_name: erp
+  product: ERP
+  owner: Data Platform Team
+  factory: adf-retail-core
+  trigger_type: ScheduleTrigger
+  schedule: {every_minutes: 1440, at_minute: 90}
+  weekly_pattern: [1.0, 1.0, 1.0, 1.0, 1.0, 1.0, 1.0]
+  source_type: OracleSource
+  is_generic: true
+  tables: {
+    gl_postings: 2400000, material_movements: 1100000, price_history: 640000, stock_levels: 410000,
+    purchase_order_lines: 260000, goods_receipts: 150000, article_texts: 120000, barcodes: 96000, articles: 84000,
+    assortments: 71000, shipment_lines: 66000, purchase_orders: 52000, time_bookings: 47000, cost_postings: 39000,
+    vendor_invoices: 31000, batches: 27000, shipments: 22000, transfer_orders: 18000, bank_statements: 14000,
+    storage_bins: 12000, employees: 9400, fixed_assets: 8100, shift_plans: 7300, supplier_prices: 6200,
+    stock_counts: 5400, supplier_contacts: 4700, contracts: 3900, suppliers: 3100, quality_inspections: 2600,
+    promotions: 2100, gl_accounts: 1800, article_groups: 1400, budgets: 1200, brands: 950, cost_centers: 780,
+    delivery_routes: 610, exchange_rates: 480, stores: 420, vehicles: 340, profit_centers: 260, countries: 240,
+    departments: 150, tax_codes: 110, units_of_measure: 85, carriers: 60, payment_terms: 45, warehouses: 28,
+    sales_regions: 16, company_codes: 9, sales_channels: 4}
+  plots:
+    - first_run: -3
+      every_runs: 47
+      runs:
+        - {missing_table: exchange_rates}
+        - {missing_table: exchange_rates}
+        - {missing_table: exchange_rates, empty_table: supplier_prices}
+        - {missing_table: exchange_rates, empty_table: supplier_prices}
+        - {missing_table: exchange_rates, empty_table: supplier_prices}
+
+- <<: *erp
+  environment: dev
+  factory: adf-retail-dev
+  schedule: {every_minutes: 1440, at_minute: 1140}
+  tables: {articles: 2000, purchase_orders: 1500, suppliers: 300, stores: 40}
+  plots:
+    - {first_run: 0, every_runs: 17, runs: [{broken_copy: suppliers}, {broken_copy: suppliers}]}

@@ -53,4 +53,22 @@ STORIES = (
         "SELECT started_at, ended_at, rows_copied, list_cost FROM end_to_end_runs"
         " WHERE use_case = 'sales' AND list_cost IS NOT NULL ORDER BY list_cost DESC LIMIT 4",
     ),
+    Story(
+        "One table of fifty is no longer loaded",
+        "The ERP pipeline succeeds every night, but for four nights its ForEach has left out the exchange rates.",
+        "SELECT table_name, max(started_at) AS last_copied_at FROM adf_activity_runs"
+        " WHERE table_name LIKE 'erp.%' GROUP BY table_name ORDER BY last_copied_at LIMIT 3",
+    ),
+    Story(
+        "One table of fifty comes empty",
+        "For two nights the supplier prices have had no rows, which the pipeline's total of 5.7 million hides.",
+        "SELECT started_at, status, rows_copied FROM adf_activity_runs"
+        " WHERE table_name = 'erp.supplier_prices' ORDER BY started_at DESC LIMIT 4",
+    ),
+    Story(
+        "A copy fails in dev only",
+        "A new column mapping breaks the copy of the suppliers in dev. The same table in production is still Good.",
+        "SELECT started_at, factory, status FROM adf_activity_runs"
+        " WHERE table_name = 'erp.suppliers' ORDER BY started_at DESC LIMIT 4",
+    ),
 )

@@ -12,7 +12,7 @@ from dq_platform.demo.feed import FORMATS, LONGEST_AFTERMATH
 from dq_platform.demo.scenario import Scenario
 from dq_platform.demo.simulation.schedule import simulate_loads
 
-USE_CASES = {use_case.name: use_case for use_case in use_cases(1)}
+USE_CASES = {use_case.key: use_case for use_case in use_cases(1)}
 MONDAY = to_instant(datetime(2027, 3, 8, tzinfo=UTC))
 
 
@@ -31,7 +31,7 @@ def loads(scenario, use_case, days_ahead=0):
 
 def completed_flows(history):
     for load in history:
-        for flow in load.updates[0].flows:
+        for flow in (flow for update in load.updates for flow in update.flows):
             if flow.status == "COMPLETED":
                 yield load, flow, sum(batch.rows_in for batch in flow.batches)
 
@@ -104,6 +104,18 @@ def test_a_slow_run_costs_far_more_than_any_other(scenario):
     assert dearest > 1.2 * second
 
 
+def test_the_generic_load_is_green_though_one_table_is_missing_and_one_empty_and_it_fails_only_in_dev(scenario):
+    history = loads(scenario, "erp")
+    [run], [dev_run] = history[-1].pipeline_runs, loads(scenario, "erp/dev")[-1].pipeline_runs
+
+    copied = {one.user_properties["Table"]: one.output["rowsCopied"] for one in run.activities if one.user_properties}
+
+    assert not any(run.error for load in history for run in load.pipeline_runs)
+    assert (len(history[0].rows), len(copied), "erp.exchange_rates" in copied) == (50, 49, False)
+    assert [table for table, rows in copied.items() if not rows] == ["erp.supplier_prices"]
+    assert [one.user_properties for one in dev_run.activities if one.error] == [{}, {"Table": "erp.suppliers"}]
+
+
 def test_the_weekday_load_rests_at_weekends(scenario):
     assert {to_datetime(load.scheduled_at).weekday() for load in loads(scenario, "finance")} == {0, 1, 2, 3, 4}
 
@@ -142,4 +154,11 @@ def test_every_record_is_due_within_the_period_that_advancing_looks_back_on(use_
 def test_a_story_queries_a_contract_table(story):
     [table] = sqlglot.parse_one(story.query, dialect="databricks").find_all(sqlglot.exp.Table)
 
-    assert table.name in {"adf_pipeline_runs", "dq_test_history", "end_to_end_runs", "etl_audit"}
+    assert table.name in {
+        "adf_activity_runs",
+        "adf_pipeline_runs",
+        "dq_test_history",
+        "end_to_end_runs",
+        "etl_audit",
+        "table_status",
+    }

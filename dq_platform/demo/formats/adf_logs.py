@@ -91,7 +91,7 @@ def _activity_records(resource_id: str, run: PipelineRun, activity: Activity) ->
         "Input": activity.input,
         "Output": None,
         "Error": error,
-        "UserProperties": {},
+        "UserProperties": activity.user_properties,
         "Annotations": [],
     }
     fields = {

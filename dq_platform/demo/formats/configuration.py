@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterator
 
 from dq_platform.demo.clock import DAY, iso_date
-from dq_platform.demo.estate import UseCase, use_cases
+from dq_platform.demo.estate import PRODUCTION, UseCase, use_cases
 from dq_platform.demo.formats import adf_logs, event_logs, system_tables
 from dq_platform.demo.scenario import Scenario, Source
 
@@ -24,13 +24,19 @@ def settings(scenario: Scenario) -> str:
     owners = "".join(
         f"  - {{match: {{use_case: {one.name}}}, owner: {one.owner}, data_product: {one.product}}}\n"
         for one in use_cases(1)
+        if one.environment == PRODUCTION
+    )
+    environments = "".join(
+        f"  - {{match: {{factory: {one.factory}}}, environment: {one.environment}, severity: Low}}\n"
+        for one in use_cases(1)
+        if one.environment != PRODUCTION
     )
     return (
         "# Everything in this folder is simulated: the company, its pipelines and their data.\n"
         "simulated: true\n"
         "warehouse: {engine: embedded, path: lake}\n"
         f"sources:\n{sources}{registry}"
-        f"estate:\n{owners}  - {{match: {{}}, environment: production}}\n"
+        f"estate:\n{owners}{environments}  - {{match: {{}}, environment: {PRODUCTION}}}\n"
     )
 
 

@@ -27,7 +27,7 @@ def definitions(scenario: Scenario, use_cases: Iterable[UseCase]) -> Iterator[Re
     """The jobs, pipelines and prices that exist when the history starts."""
     due_at = scenario.history_start + 1
     set_up_at = iso(scenario.history_start - 90 * DAY)
-    for use_case in use_cases:
+    for use_case in (one for one in use_cases if one.workspace_id):
         common = {
             "workspace_id": use_case.workspace_id,
             "tags": {"use_case": use_case.name, "simulated": "true"},

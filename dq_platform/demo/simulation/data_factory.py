@@ -1,4 +1,4 @@
-"""The ADF side of a load: a master pipeline copies the tables, then hands over to Databricks."""
+"""The ADF side of a load: a master pipeline copies the tables, and may then hand over to Databricks."""
 
 from collections.abc import Callable, Iterable
 from functools import partial
@@ -14,6 +14,12 @@ RUNTIME = "AutoResolveIntegrationRuntime (West Europe)"
 FILE_SOURCES = ("DelimitedTextSource", "JsonSource")
 RERUN_AFTER = 150 * MINUTE
 COPY_ROWS_PER_SECOND = 2500
+PARALLEL_COPIES = 10
+MAPPING_ERROR = (
+    "ErrorCode=MappingColumnNameNotFoundInSourceFile,'Type=Microsoft.DataTransfer.Common.Shared.HybridDeliveryException,"
+    "Message=Column 'payment_terms' specified in column mapping cannot be found in source data.,"
+    "Source=Microsoft.DataTransfer.ClientLibrary,'"
+)
 COPY_ERROR = (
     "ErrorCode=SqlFailedToConnect,'Type=Microsoft.DataTransfer.Common.Shared.HybridDeliveryException,"
     "Message=Cannot connect to SQL Database. The server was not found or was not accessible.,"
@@ -30,7 +36,7 @@ def run_load(load: Load) -> None:
         "InvokedByType": use_case.trigger_type,
     }
     failing_table = load.twist.failing_copy
-    first = _run_master(load, start, trigger, list(use_case.tables), failing_table)
+    first = _run_master(load, start, trigger, list(load.rows), failing_table)
     if failing_table:
         # A rerun from the failed activity skips the tables that are already copied.
         by_hand = {"Name": "Manual", "Id": dice.randbytes(16).hex(), "InvokedByType": "Manual"}
@@ -44,8 +50,10 @@ def _run_master(
     use_case = load.use_case
     annotations = [f"use_case:{use_case.name}"]
     ingest: Step = partial(_for_each_table, tables=tables, failing_table=failing_table)
-    if len(use_case.tables) == 1:
-        annotations.append(f"table_name:{tables[0]}")
+    if use_case.is_generic:
+        ingest = partial(_copy_each_table, tables=tables)
+    elif len(use_case.tables) == 1:
+        annotations.append(f"table_name:{use_case.label(tables[0])}")
         ingest = partial(_copy, table=tables[0], fails=failing_table is not None)
     steps = [_lookup, ingest, *(_TRANSFORMATIONS[step] for step in use_case.steps)]
     return _run_pipeline(load, f"pl_{use_case.name}_master", start, predecessor, annotations, steps)
@@ -88,8 +96,27 @@ def _lookup(load: Load, run: PipelineRun) -> Activity:
 def _for_each_table(load: Load, run: PipelineRun, tables: list[str], failing_table: str | None) -> Activity:
     loop = _begin(load, run, "For each table", "ForEach", {"ItemsCount": str(len(tables))})
     calls = [_execute_child(load, run, table, fails=table == failing_table) for table in tables]
-    loop.end = max(call.end for call in calls) + SECOND
-    if any(call.error for call in calls):
+    return _end_loop(loop, calls)
+
+
+def _copy_each_table(load: Load, run: PipelineRun, tables: list[str]) -> Activity:
+    """Every copy has the same name, so only its user property says which table it loads."""
+    loop = _begin(load, run, "For each table", "ForEach", {"ItemsCount": str(len(tables))})
+    copies: list[Activity] = []
+    for table in tables:
+        # A ForEach deals its items out to queues, and works through each queue in turn.
+        run.end = (copies[-PARALLEL_COPIES].end if len(copies) >= PARALLEL_COPIES else loop.start) + SECOND
+        copy = _copy(load, run, table, fails=False)
+        copy.name, copy.user_properties = "Copy table", {"Table": load.use_case.label(table)}
+        if table == load.twist.broken_copy:
+            copy.output, copy.error, copy.error_code = {}, MAPPING_ERROR, "2200"
+        copies.append(copy)
+    return _end_loop(loop, copies)
+
+
+def _end_loop(loop: Activity, inner: list[Activity]) -> Activity:
+    loop.end = max(activity.end for activity in inner) + SECOND
+    if any(activity.error for activity in inner):
         loop.error = "Activity failed because an inner activity failed"
     return loop
 
@@ -106,7 +133,7 @@ def _execute_child(load: Load, run: PipelineRun, table: str, fails: bool) -> Act
         "PipelineRunId": run.run_id,
     }
     steps = [partial(_copy, table=table, fails=fails)]
-    child = _run_pipeline(load, name, call.start + SECOND, caller, [f"table_name:{table}"], steps)
+    child = _run_pipeline(load, name, call.start + SECOND, caller, [f"table_name:{load.use_case.label(table)}"], steps)
     call.end, call.error = child.end + SECOND, child.error
     call.output = {"pipelineName": name, "pipelineRunId": child.run_id}
     return call

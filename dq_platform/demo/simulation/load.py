@@ -20,6 +20,7 @@ class Activity(Run, kw_only=True):
     activity_type: str
     input: dict[str, Any]
     output: dict[str, Any] = {}
+    user_properties: dict[str, str] = {}
     error_code: str = "ActionFailed"
     retry_count: int = 0
 

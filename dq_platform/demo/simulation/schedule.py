@@ -22,10 +22,14 @@ def simulate_loads(scenario: Scenario, use_case: UseCase, after: int, until: int
     for number in range(schedule.last_run_number(max(after, went_live)) + 1, schedule.last_run_number(until) + 1):
         scheduled_at = schedule.time_of(number)
         twist = use_case.twist(number - run_zero)
-        dice = Dice(f"{scenario.seed}/{use_case.name}/{number}")
+        dice = Dice(f"{scenario.seed}/{use_case.key}/{number}")
         growth = DAILY_GROWTH ** ((scheduled_at - scenario.created_at) / DAY)
         volume = dice.around(_seasonality(use_case, scheduled_at) * growth * twist.volume, 0.06)
         rows = {table: round(dice.around(usual * volume, 0.03)) for table, usual in use_case.tables.items()}
+        if twist.missing_table:
+            del rows[twist.missing_table]
+        if twist.empty_table:
+            rows[twist.empty_table] = 0
         load = Load(use_case, scheduled_at, twist, dice, rows)
         run_load(load)
         yield load
