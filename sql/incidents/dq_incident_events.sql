@@ -5,7 +5,7 @@
 CREATE TABLE dq_incident_events (
   incident_id STRING,
   revision INT COMMENT 'Counts the incident\'s changes, from 1.',
-  event STRING COMMENT 'opened, updated, notified, acknowledged, assigned, snoozed, sla_breached, recovered, resolved, rule_changed, retired, withdrawn, muted or reopened.',
+  event STRING COMMENT 'opened, updated, notified, acknowledged, assigned, snoozed, sla_breached, recovered, resolved, rule_changed, retired, withdrawn, muted, reopened, joined (a problem), promoted (to a leader) or split.',
   event_at TIMESTAMP COMMENT 'When it was recorded.',
   actor STRING COMMENT 'Who did it; NULL for dq_platform itself.',
   note STRING COMMENT 'What they wrote.',
@@ -57,5 +57,17 @@ CREATE TABLE dq_incident_events (
   settled_until TIMESTAMP COMMENT 'The last finding that a person has resolved. Findings up to it need no further proof.',
   is_limit_changed BOOLEAN COMMENT 'Whether its limit was edited while it was open. It then closes as Rule changed.',
   merged_into STRING COMMENT 'The incident that late data showed to be about the same failure.',
-  found_by STRING COMMENT 'What first found it: the first load, an upgrade or a cycle. NULL if release 0.1 did.'
+  found_by STRING COMMENT 'What first found it: the first load, an upgrade or a cycle. NULL if release 0.1 did.',
+  began_at TIMESTAMP,
+  first_root_key STRING,
+  symptom STRING,
+  cause STRING,
+  share_of_usual DOUBLE,
+  usual_gap_seconds DOUBLE,
+  dropping_rule_id STRING,
+  affected_datasets STRING,
+  caused_by STRING,
+  is_downstream BOOLEAN COMMENT 'Whether a consequence lies downstream of its leader. Otherwise the two only share a cause.',
+  is_split BOOLEAN COMMENT 'Whether a person has split it from a problem. It is then never a consequence again.',
+  problem_severity STRING COMMENT 'On a leader, the severity of its most severe consequence, if that is higher than its own.'
 )

@@ -4,6 +4,8 @@
 -- key: incident_id
 -- columns:
 --   status: Open, Acknowledged, Resolved, Withdrawn (late data took its findings back) or Muted.
+--   severity: Low, Medium, High or Critical. A leader has the highest of its problem.
+--   own_severity STRING: Its severity, whatever its consequences have.
 --   owner_name: Who must act: the assignee, or else the owner from the registry or settings.
 --   table_name: The dataset, or the table that the run or step is labelled with.
 --   run_id: The run of the latest finding.
@@ -22,7 +24,9 @@ SELECT
     coalesce(closed_as, CASE WHEN fix IS NULL THEN 'Recovered' ELSE 'Fixed' END)
   END AS closed_as,
   CASE WHEN status = 'Resolved' THEN recovery END AS recovery,
-  severity,
+  caused_by,
+  coalesce(problem_severity, severity) AS severity,
+  severity AS own_severity,
   coalesce(assignee, owner_name) AS owner_name,
   evidence,
   first_detected_at,

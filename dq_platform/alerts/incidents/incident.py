@@ -93,6 +93,18 @@ class Incident(Episode):
     is_limit_changed: bool | None = None
     merged_into: str | None = None
     found_by: FoundBy | None = None
+    began_at: datetime | None = None
+    first_root_key: str | None = None
+    symptom: str | None = None
+    cause: str | None = None
+    share_of_usual: float | None = None
+    usual_gap_seconds: float | None = None
+    dropping_rule_id: str | None = None
+    affected_datasets: str | None = None
+    caused_by: str | None = None
+    is_downstream: bool | None = None
+    is_split: bool | None = None
+    problem_severity: str | None = None
 
     @property
     def is_open(self) -> bool:
