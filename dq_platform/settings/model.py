@@ -39,6 +39,11 @@ class Match(Section):
     workspace: str = "*"
     use_case: str = "*"
     name: str = "*"
+    table: str = "*"
+
+    @property
+    def is_for_tables(self) -> bool:
+        return "table" in self.model_fields_set
 
 
 class EstateEntry(Section):
@@ -53,8 +58,13 @@ class EstateEntry(Section):
     def _is_not_circular(self) -> "EstateEntry":
         if self.use_case and self.match.use_case != "*":
             raise ValueError("cannot both match on a use case and set one")
-        if self.data_product and self.match.model_fields_set != {"use_case"}:
-            raise ValueError("can set a data_product only if it matches on use_case alone")
+        if self.match.is_for_tables:
+            if self.use_case or self.environment:
+                raise ValueError("matches a table, so it can set only owner, severity and data_product")
+            if self.match.model_fields_set & {"use_case", "name"}:
+                raise ValueError("can match a table together with a factory or workspace, but no use_case or name")
+        elif self.data_product and self.match.model_fields_set != {"use_case"}:
+            raise ValueError("can set a data_product only if it matches a table, or on use_case alone")
         return self
 
 

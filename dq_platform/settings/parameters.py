@@ -15,7 +15,8 @@ Parameters = Mapping[str, Value]
 
 
 def sql_parameters(settings: Settings) -> dict[str, Value]:
-    estate = settings.estate
+    estate = [entry for entry in settings.estate if not entry.match.is_for_tables]
+    tables = [entry for entry in settings.estate if entry.match.is_for_tables]
     parameters: dict[str, Value] = {
         "time_zone": settings.time_zone,
         "currency": settings.currency.upper(),
@@ -31,6 +32,9 @@ def sql_parameters(settings: Settings) -> dict[str, Value]:
         "data_products": _mappings(estate, "data_product"),
         "owners": _mappings(estate, "owner"),
         "severities": _mappings(estate, "severity"),
+        "table_data_products": _mappings(tables, "data_product"),
+        "table_owners": _mappings(tables, "owner"),
+        "table_severities": _mappings(tables, "severity"),
     }
     return parameters | _alert_parameters(settings.alerts) | label_parameters(settings)
 
@@ -105,9 +109,18 @@ def _entries(values: Iterable[tuple[Match | Subjects, object]]) -> str:
     )
 
 
+def _spellings(table: str) -> list[str]:
+    """A table is matched on whole trailing name parts, so `orders` matches `main.sales.orders`."""
+    return [table] if table.startswith("*") else [table, f"*.{table}"]
+
+
 def _patterns(match: Match | Subjects) -> list[str]:
     """The subject of a finding about a run begins with its pipeline, as in `pl_load in prod, table orders`."""
     globs = dict(match)
+    if isinstance(match, Match):
+        table = globs.pop("table")
+        names = _spellings(table) if match.is_for_tables else [match.name]
+        return ["\t".join(map(like_pattern, (globs | {"name": name}).values())) for name in names]
     name = globs.get("dataset", "*")
     others = [] if name.endswith("*") else [globs | {"dataset": f"{name}{rest}"} for rest in (" in *", ", *")]
     return ["\t".join(map(like_pattern, fields.values())) for fields in (globs, *others)]

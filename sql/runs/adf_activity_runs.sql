@@ -72,6 +72,7 @@ SELECT
   CASE WHEN NOT is_open(status) THEN ended_at END AS ended_at,
   CASE WHEN NOT known.is_replayed THEN rows_read END AS rows_read,
   CASE WHEN NOT known.is_replayed THEN rows_copied END AS rows_copied,
+  CASE WHEN NOT known.is_replayed THEN rows_affected END AS rows_affected,
   CASE WHEN NOT known.is_replayed THEN rows_skipped END AS rows_skipped,
   CASE WHEN NOT known.is_replayed THEN bytes_read END AS bytes_read,
   CASE WHEN NOT known.is_replayed THEN bytes_written END AS bytes_written,

@@ -6,6 +6,7 @@
 -- columns:
 --   parent_run_id: The run that this one's record names as its caller.
 --   use_case: The run's own label. etl_audit adds mapped and inherited ones.
+--   rows_unlabelled: The part of rows_copied from activities that have no table label of their own.
 --   own_table_name STRING: The table that the run's own label names, whatever its activities say.
 WITH latest AS (
   SELECT *, run_status(source_status) AS status
@@ -53,6 +54,7 @@ activities AS (
     pipeline_run_id,
     sum(CASE WHEN status = 'Succeeded' THEN rows_read END) AS rows_read,
     sum(CASE WHEN status = 'Succeeded' THEN rows_copied END) AS rows_copied,
+    sum(CASE WHEN status = 'Succeeded' AND table_name IS NULL THEN rows_copied END) AS rows_unlabelled,
     -- An activity's label speaks for the run only if no other activity contradicts it.
     CASE WHEN min(use_case) = max(use_case) THEN min(use_case) END AS use_case,
     CASE WHEN min(table_name) = max(table_name) THEN min(table_name) END AS table_name
@@ -79,6 +81,7 @@ SELECT
   coalesce(known.table_name, annotation(known.annotations, :table_name_key, :table_name_position)) AS own_table_name,
   activities.rows_read,
   activities.rows_copied,
+  activities.rows_unlabelled,
   run.failure_type,
   run.error_message,
   run.resource_id,

@@ -7,6 +7,7 @@
 -- columns:
 --   factory: The run's factory; for a Databricks run, that of the ADF run that started it.
 --   depth INT: 0 for a root, 1 for its children, and so on.
+--   inherits_table BOOLEAN: Whether the activity or run that started it works for the same table.
 --   parent_step_id STRING: The activity run or task run that started it, where the logs say.
 --   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH roots AS (
@@ -38,6 +39,7 @@ runs AS (
     -- An update takes no parameters, so it does the same work whoever calls it.
     CASE WHEN run.run_kind = 'Pipeline update' THEN run.table_name ELSE coalesce(run.subject_table, inherited.subject_table) END
       AS subject_table,
+    coalesce(run.caller_table, inherited.subject_table) AS outer_table,
     coalesce(roots.ancestor_run_id, run.run_id) AS root_run_id,
     coalesce(roots.ancestor_key, run.run_key) AS root_key,
     inherited.parent_asset_id,
@@ -64,6 +66,7 @@ SELECT
   pipeline_name,
   table_name,
   subject_table,
+  coalesce(lower(subject_table) = lower(outer_table), false) AS inherits_table,
   status,
   source_status,
   started_at,
@@ -75,6 +78,7 @@ SELECT
   is_continuous,
   rows_read,
   rows_copied,
+  CASE WHEN subject_table IS NULL THEN rows_unlabelled END AS rows_unlabelled,
   rows_dropped,
   list_cost,
   has_unpriced_usage,

@@ -8,6 +8,8 @@
 -- columns:
 --   use_case: The run's own label, or the one that settings give its name.
 --   subject_table: The table that the run's own label names, or else that of the activity that started it.
+--   caller_table STRING: The label of the activity that started it.
+--   rows_unlabelled: The part of rows_copied from activities that have no table label of their own.
 --   parent_step_id STRING: The activity run or task run that started it, where the logs say.
 --   has_unpriced_usage BOOLEAN: Whether some of its usage has no list price, which makes its cost, and any sum with it, unknown.
 WITH dropped AS (
@@ -24,7 +26,7 @@ runs AS (
       ELSE 'https://adf.azure.com/monitoring/pipelineruns/' || run_id || '?factory=' || resource_id
     END AS run_url,
     asset_id('adf', factory, pipeline_name) AS asset_id, false AS is_continuous, CAST(NULL AS TIMESTAMP) AS first_failed_at,
-    own_table_name, trigger_type, trigger_run_id, false AS validate_only, is_future
+    own_table_name, trigger_type, trigger_run_id, false AS validate_only, is_future, rows_unlabelled
   FROM adf_pipeline_runs
 
   UNION ALL
@@ -35,7 +37,7 @@ runs AS (
     named_value(:workspace_urls, workspace_id) || '/jobs/' || job_id || '/runs/' || run_id,
     asset_id('job', workspace_id, CASE WHEN coalesce(run_type, 'JOB_RUN') = 'JOB_RUN' THEN job_id ELSE without_run_suffix(job_name) END),
     is_continuous, first_failed_at,
-    table_name, trigger_type, NULL, false, is_future
+    table_name, trigger_type, NULL, false, is_future, NULL
   FROM databricks_job_runs
 
   UNION ALL
@@ -45,7 +47,7 @@ runs AS (
     has_unpriced_usage, request_id, error_message,
     named_value(:workspace_urls, workspace_id) || '/pipelines/' || pipeline_id || '/updates/' || updates.run_id,
     asset_id('pipeline', workspace_id, pipeline_id), is_continuous, NULL,
-    table_name, trigger_type, NULL, update_type = 'VALIDATE', is_future
+    table_name, trigger_type, NULL, update_type = 'VALIDATE', is_future, NULL
   FROM databricks_pipeline_updates AS updates
   LEFT JOIN dropped ON dropped.run_id = updates.run_id AND coalesce(dropped.logged_workspace_id = updates.workspace_id, true)
 ),
@@ -78,6 +80,7 @@ SELECT
   coalesce(run.use_case, mapped(:use_cases_by_name, run.factory, run.workspace_id, NULL, run.pipeline_name)) AS use_case,
   run.table_name,
   coalesce(run.own_table_name, parents.table_name) AS subject_table,
+  parents.table_name AS caller_table,
   run.status,
   run.source_status,
   run.started_at,
@@ -87,6 +90,7 @@ SELECT
   run.queue_seconds,
   run.rows_read,
   run.rows_copied,
+  run.rows_unlabelled,
   run.rows_dropped,
   run.list_cost,
   run.has_unpriced_usage,

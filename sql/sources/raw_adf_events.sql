@@ -69,6 +69,7 @@ nested AS (
       rowsRead DOUBLE, rowsCopied DOUBLE, rowsSkipped DOUBLE, dataRead DOUBLE, dataWritten DOUBLE,
       filesWritten DOUBLE, filesSkipped DOUBLE')
     END AS copied,
+    CASE WHEN activity_type = 'Script' THEN from_json(output_text, 'recordsAffected DOUBLE, resultSetCount DOUBLE') END AS script,
     CASE WHEN activity_type IN ('ExecuteDataFlow', 'ExecuteWranglingDataflow') THEN map_values(from_json(output_text, '
       runStatus STRUCT<metrics MAP<STRING, STRUCT<rowsWritten DOUBLE, sources MAP<STRING, STRUCT<rowsRead DOUBLE>>>>>'
     ).runStatus.metrics) END AS sinks,
@@ -143,7 +144,7 @@ SELECT
       impossible_time(greatest(logged_at, logged_start, logged_end, execution_start), current_timestamp()),
       impossible_count(array(
         all_read, all_copied, array_min(sink_rows), copied.rowsSkipped, copied.dataRead, copied.dataWritten,
-        copied.filesWritten, copied.filesSkipped, d.activityRetryCount
+        copied.filesWritten, copied.filesSkipped, d.activityRetryCount, greatest(script.recordsAffected, 0)
       ))
     )
   END AS problem,
@@ -194,7 +195,11 @@ SELECT
   clean_error(error_text, :only_error_codes) AS error_message,
   try_cast(copied.filesSkipped AS BIGINT) AS files_skipped,
   CASE WHEN lower(d.recoveryStatus) = 'skip' THEN true END AS is_replayed,
-  CASE WHEN endswith(predecessor.InvokedByType, 'Trigger') THEN nullif(predecessor.Id, '') END AS trigger_run_id
+  CASE WHEN endswith(predecessor.InvokedByType, 'Trigger') THEN nullif(predecessor.Id, '') END AS trigger_run_id,
+  -- A script that only selects affects no rows, and is no empty load.
+  CASE WHEN script.recordsAffected > 0 OR (script.recordsAffected = 0 AND coalesce(script.resultSetCount, 0) = 0)
+    THEN try_cast(script.recordsAffected AS BIGINT)
+  END AS rows_affected
 FROM derived
 WHERE CASE
   WHEN record_kind IS NOT NULL THEN :include_debug_runs OR NOT startswith(category, 'sandbox')

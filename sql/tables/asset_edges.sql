@@ -4,3 +4,5 @@
 SELECT upstream_id, asset_id FROM run_edges
 UNION
 SELECT upstream_id, asset_id FROM dataset_edges
+UNION
+SELECT upstream_id, asset_id FROM table_edges

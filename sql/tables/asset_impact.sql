@@ -2,13 +2,21 @@
 --   estate's shape or the registry does.
 -- grain: one row per asset that has datasets downstream
 -- columns:
---   downstream_datasets ARRAY<STRING>: Every dataset downstream, in the order of their names.
-WITH RECURSIVE walk AS (
+--   downstream_datasets ARRAY<STRING>: Every table downstream, in the order of their names.
+-- Nothing says which table of a generic pipeline reads what, so a walk reaches them only from that pipeline itself.
+WITH RECURSIVE onward AS (
+  SELECT upstream_id, asset_id
+  FROM asset_edges
+  QUALIFY NOT (startswith(asset_id, 'dataset/') AND upstream_id RLIKE '^(adf|job)/')
+    OR count_if(startswith(asset_id, 'dataset/')) OVER (PARTITION BY upstream_id) <= 20
+),
+
+walk AS (
   SELECT upstream_id AS start_id, asset_id, 1 AS distance FROM asset_edges
   UNION ALL
   SELECT DISTINCT walk.start_id, edges.asset_id, walk.distance + 1
   FROM walk
-  JOIN asset_edges AS edges ON edges.upstream_id = walk.asset_id
+  JOIN onward AS edges ON edges.upstream_id = walk.asset_id
   WHERE edges.asset_id <> walk.start_id AND walk.distance < 40
 ),
 
