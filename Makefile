@@ -1,4 +1,4 @@
-PYTHON ?= python3
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint constraints.txt
 
@@ -6,9 +6,8 @@ PIP := $(BIN)/pip install --quiet --disable-pip-version-check --constraint const
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dq_platform needs Python 3.11 or later")'
-	$(PYTHON) -m venv .venv
+.venv/.installed: pyproject.toml constraints.txt .python-version
+	$(PYTHON) -m venv --clear .venv
 	@echo "Installing pinned dependencies. The first time takes a few minutes."
 	$(PIP) --editable '.[dev]'
 	@touch $@
