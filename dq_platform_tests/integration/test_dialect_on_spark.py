@@ -126,13 +126,13 @@ def test_each_shared_function_can_be_installed_on_spark(spark):
         name: [other for other in texts if other != name and re.search(rf"\b{other}\(", texts[name])] for name in texts
     }
     for name in TopologicalSorter(calls).static_order():
-        # Spark takes no window in a function. These run on it only written out, in the tables that use them.
-        if " OVER (" in texts[name] or windowed.intersection(calls[name]):
+        # Spark takes no window or aggregate in a function. These run on it only written out, in the tables.
+        if re.search(r" OVER \(|RETURN min_by\(", texts[name]) or windowed.intersection(calls[name]):
             windowed.add(name)
         else:
             spark.sql(texts[name].replace("CREATE FUNCTION", "CREATE TEMPORARY FUNCTION"))
 
-    assert windowed == {"first_proof", "first_proving_run", "is_back_under"}
+    assert windowed == {"first_proof", "first_proving_run", "is_back_under", "worst_status"}
     assert spark.sql("SELECT slice_status('TIMED_OUT'), rate(1, 4)").first() == ("Failed", 0.25)
 
 

@@ -3,6 +3,8 @@
 import itertools
 import json
 import re
+import threading
+from contextlib import nullcontext
 
 from dq_platform_tests.support.workspace.statements import StatementFailed
 from dq_platform_tests.support.workspace.values import argument, as_text
@@ -34,6 +36,8 @@ class SparkExecutor:
 
     def __init__(self, workspace):
         self._workspace, self._spark, self._prefix = workspace, workspace.spark, f"uc{next(_numbers)}_"
+        # Unity Catalog gives each new table a folder of its own. Spark would let two copies of a CREATE share one.
+        self._creating = threading.Lock()
         self.create_schema("main", "dq")
 
     def create_schema(self, catalog, schema):
@@ -57,7 +61,8 @@ class SparkExecutor:
         # Whatever would outlast its statement gets a session of its own.
         is_temporary = re.match(r"(?i)\s*(SET|USE|DECLARE|CACHE|CREATE (OR REPLACE )?(GLOBAL )?TEMP)", sql)
         session = self._spark.newSession() if is_temporary else self._spark
-        return session.sql(self._translated(sql), arguments or None)
+        with self._creating if sql.startswith("CREATE TABLE") else nullcontext():
+            return session.sql(self._translated(sql), arguments or None)
 
     def run(self, key, sql, parameters):
         from py4j.protocol import Py4JJavaError
