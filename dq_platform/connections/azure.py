@@ -1,12 +1,12 @@
 """A client for a storage account, and its errors in words that are safe to store."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import UserError
-from dq_platform.settings.places import StorageAccount, secret
+from dq_platform.settings.places import StorageAccount, Workspace, secret
 
 if TYPE_CHECKING:
     from azure.core.credentials import TokenCredential
@@ -34,18 +34,22 @@ def blob_endpoint(account: StorageAccount) -> str:
 
 def blob_service(account: StorageAccount) -> "BlobServiceClient":
     """Sends no request. Use it inside `storage_errors`."""
-    from azure.storage.blob import BlobServiceClient, LinearRetry
-
     supplied = supplied_for(account)
     # The resource has no timeouts, and reaches Entra ID only by the default chain, so its client is made again.
     with (supplied or _resource(account)).get_client() as plain:
-        return BlobServiceClient(
-            plain.url,
-            plain.credential if supplied else _entra_identity(account) or plain.credential,
-            retry_policy=LinearRetry(RETRY_PAUSE_SECONDS, RETRIES, random_jitter_range=RETRY_PAUSE_SECONDS),
-            connection_timeout=TIMEOUT_SECONDS,
-            read_timeout=TIMEOUT_SECONDS,
-        )
+        return _service(plain.url, plain.credential if supplied else entra_identity(account) or plain.credential)
+
+
+def _service(url: str, credential: Any) -> "BlobServiceClient":
+    from azure.storage.blob import BlobServiceClient, LinearRetry
+
+    return BlobServiceClient(
+        url,
+        credential,
+        retry_policy=LinearRetry(RETRY_PAUSE_SECONDS, RETRIES, random_jitter_range=RETRY_PAUSE_SECONDS),
+        connection_timeout=TIMEOUT_SECONDS,
+        read_timeout=TIMEOUT_SECONDS,
+    )
 
 
 def _resource(account: StorageAccount) -> Any:
@@ -59,7 +63,7 @@ def _resource(account: StorageAccount) -> Any:
     return blob.AzureBlobStorageResource(account_url=blob_endpoint(account), credential=credential)
 
 
-def _entra_identity(account: StorageAccount) -> "TokenCredential | None":
+def entra_identity(account: StorageAccount | Workspace) -> "TokenCredential | None":
     from azure.identity import ClientSecretCredential, ManagedIdentityCredential
 
     patience: dict[str, Any] = {"connection_timeout": TIMEOUT_SECONDS, "read_timeout": TIMEOUT_SECONDS}
@@ -73,6 +77,21 @@ def upload(account: StorageAccount, container: str, name: str, content: bytes | 
     """Readers see the former blob or the new one, never a part."""
     with storage_errors(account), blob_service(account) as service:
         service.get_blob_client(container, name).upload_blob(content, overwrite=True)
+
+
+def download_quickly(account: StorageAccount, container: str, name: str) -> bytes | None:
+    """None if there is no such blob. It does without Dagster's resource, which takes over a second to import."""
+    from azure.core.exceptions import ResourceNotFoundError
+
+    with storage_errors(account), suppress(ResourceNotFoundError):
+        if supplied_for(account):
+            service = blob_service(account)
+        else:
+            variable = account.key_env or account.sas_env
+            service = _service(blob_endpoint(account), secret(variable) if variable else entra_identity(account))
+        with service:
+            return service.get_blob_client(container, name).download_blob().readall()
+    return None
 
 
 @contextmanager

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import TYPE_CHECKING, Any
+from urllib.parse import quote
 
+from dq_platform.connections.azure import entra_identity
 from dq_platform.connections.supplied import supplied_for
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import Workspace, secret
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 # The SDK's own default of five minutes would stall a cycle on each call to a workspace that is down.
 RETRY_SECONDS = 60
+QUICK_SECONDS = 10
 # The application id of Azure Databricks in Entra ID.
 _ENTRA_SCOPE = "2ff814a6-3304-4ab8-85cb-cd0e6f879c1d/.default"
 
@@ -80,6 +83,55 @@ def _managed_identity(client_id: str | None) -> Any:
         return lambda: {"Authorization": f"Bearer {identity.get_token(_ENTRA_SCOPE).token}"}
 
     return credentials_strategy("managed-identity", ["host"])(strategy)
+
+
+def download(workspace: Workspace, path: str) -> bytes | None:
+    """A file in a Volume; None if there is none."""
+    from databricks.sdk.errors import NotFound
+
+    with workspace_errors(workspace), suppress(NotFound):
+        found = workspace_client(workspace).files.download(path)
+        return found.contents.read() if found.contents else b""
+    return None
+
+
+def download_quickly(workspace: Workspace, path: str) -> bytes | None:
+    """Tries one plain request first, since the SDK takes seconds to import. Retries and errors are left to that."""
+    import requests
+    from azure.core.exceptions import AzureError
+
+    with suppress(OSError, ValueError, KeyError, AzureError):
+        if not supplied_for(workspace) and (token := _token(workspace)):
+            answer = requests.get(
+                f"{workspace.host}/api/2.0/fs/files{quote(path)}",
+                headers={"Authorization": f"Bearer {token}"},
+                # Or else an entry in .netrc would take the header's place.
+                auth=lambda request: request,
+                timeout=QUICK_SECONDS,
+                allow_redirects=False,
+            )
+            if answer.status_code == 200:
+                return answer.content
+    return download(workspace, path)
+
+
+def _token(workspace: Workspace) -> str | None:
+    """None for a profile, which only the SDK can read."""
+    import requests
+
+    if workspace.token_env:
+        return secret(workspace.token_env)
+    if workspace.client_id and workspace.client_secret_env and not workspace.tenant_id:
+        answer = requests.post(
+            f"{workspace.host}/oidc/v1/token",
+            {"grant_type": "client_credentials", "scope": "all-apis"},
+            auth=(workspace.client_id, secret(workspace.client_secret_env)),
+            timeout=QUICK_SECONDS,
+            allow_redirects=False,
+        )
+        return str(answer.json()["access_token"])
+    identity = entra_identity(workspace)
+    return identity.get_token(_ENTRA_SCOPE).token if identity else None
 
 
 @contextmanager

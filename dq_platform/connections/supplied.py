@@ -27,11 +27,14 @@ def supplying(settings: Settings, databricks: Any, blob_storage: Any) -> Iterato
     if blob_storage:
         accounts = {p: p.account_url for p in places if isinstance(p, StorageAccount)}
         found |= dict.fromkeys(_matching(accounts, blob_storage.account_url, "blob_storage"), blob_storage)
+    # A gate may supply its own within a run that has others.
+    before = dict(_resources)
     _resources.update(found)
     try:
         yield
     finally:
         _resources.clear()
+        _resources.update(before)
 
 
 def _matching(addresses: dict[Any, str], url: str | None, argument: str) -> list[Any]:

@@ -70,6 +70,12 @@ class Memory:
         result: T = last.result
         return result
 
+    def did_work(self, name: str, work: Callable[[], object], **how: Any) -> bool:
+        """As `unless_unchanged`, but says whether the work had to be done."""
+        last = self.records.get(name)
+        self.unless_unchanged(name, work, **how)
+        return self.records[name] is not last
+
     def versions(self, tables: Iterable[Table]) -> dict[str, str]:
         return {table.name: self._engine.version(table) for table in tables}
 

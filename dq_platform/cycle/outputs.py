@@ -20,15 +20,14 @@ from dq_platform.publish.lineage import model, snapshot
 def refresh_cockpit(builder: Builder, path: Path, now: datetime | None = None) -> dict[str, Any]:
     """A page whose inputs are unchanged still gets the new time: data falls overdue just when nothing arrives."""
     warehouse, memory, now = builder.warehouse, builder.memories[WRITER], now or datetime.now(UTC)
-    last = memory.records.get(COCKPIT)
-    memory.unless_unchanged(
+    was_written = memory.did_work(
         COCKPIT,
         partial(publishing.write_cockpit, warehouse, path, now),
         reads=builder.readable(input_tables()),
         facts=publishing.made_with(warehouse),
         stamp=partial(publishing.without_time, path),
     )
-    if not (was_written := memory.records[COCKPIT] is not last):
+    if not was_written:
         publishing.restamp(path, now)
     return {"path": path, "bytes": path.stat().st_size, "tables_read": was_written}
 
@@ -38,10 +37,8 @@ def export_data(builder: Builder, files: DataFiles) -> list[str]:
     warehouse, memory, target, written = builder.warehouse, builder.memories[WRITER], target_at(files.place), []
     for table in Star(warehouse.catalog).exported:
         name = files.name_of(table.name)
-        last = memory.records.get(record := f"{files.address}/{name}")
-        export = partial(export_table, warehouse, table, files)
-        memory.unless_unchanged(record, export, reads=builder.readable([table.name]), stamp=partial(target.has, name))
-        if memory.records[record] is not last:
+        export, reads = partial(export_table, warehouse, table, files), builder.readable([table.name])
+        if memory.did_work(f"{files.address}/{name}", export, reads=reads, stamp=partial(target.has, name)):
             written.append(name)
     return written
 

@@ -27,6 +27,7 @@ from dq_platform.engines.databricks.lease import Lease
 from dq_platform.engines.databricks.results import as_arrow, exact_times, with_exact_times
 from dq_platform.engines.databricks.sql import DatabricksSql, identifier, is_recursive, staging_name
 from dq_platform.engines.databricks.volume import Volume
+from dq_platform.engines.documents import VOLUME_BOOKKEEPING
 from dq_platform.engines.engine import ChangesExpired
 from dq_platform.engines.locking import OnWait
 from dq_platform.errors import WarehouseError
@@ -72,11 +73,11 @@ class DatabricksEngine:
                 del self._leases[name]
 
     def read_document(self, name: str) -> bytes | None:
-        return self._volume.read(f"bookkeeping/{name}")
+        return self._volume.read(f"{VOLUME_BOOKKEEPING}/{name}")
 
     def write_document(self, name: str, content: bytes) -> None:
         self._check_leases()
-        self._volume.write(f"bookkeeping/{name}", content)
+        self._volume.write(f"{VOLUME_BOOKKEEPING}/{name}", content)
 
     def prepare(self, table: Table) -> None:
         known = self._known.get(table)

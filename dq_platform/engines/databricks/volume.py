@@ -9,8 +9,9 @@ import pyarrow as pa
 import pyarrow.parquet
 
 from dq_platform.catalog.table import of_lock
-from dq_platform.connections.databricks import workspace_client, workspace_errors
+from dq_platform.connections.databricks import download, workspace_client, workspace_errors
 from dq_platform.engines.databricks.sql import identifier
+from dq_platform.engines.documents import volume_root
 from dq_platform.settings.places import DatabricksLake
 
 # A file stays well below the size from which the SDK uploads in parts.
@@ -20,7 +21,7 @@ UPLOAD_ROWS = 250_000
 class Volume:
     def __init__(self, lake: DatabricksLake) -> None:
         self._workspace = lake.workspace
-        self.root = f"/Volumes/{lake.catalog}/{lake.schema_name}/{lake.volume}"
+        self.root = volume_root(lake)
 
     def exists(self) -> bool:
         from databricks.sdk.errors import NotFound
@@ -31,12 +32,7 @@ class Volume:
         return False
 
     def read(self, name: str) -> bytes | None:
-        from databricks.sdk.errors import NotFound
-
-        with workspace_errors(self._workspace), suppress(NotFound):
-            download = workspace_client(self._workspace).files.download(f"{self.root}/{name}")
-            return download.contents.read() if download.contents else b""
-        return None
+        return download(self._workspace, f"{self.root}/{name}")
 
     def write(self, name: str, content: bytes, *, overwrite: bool = True) -> None:
         """Without `overwrite`, a file that exists is left as it is."""

@@ -22,8 +22,8 @@ from dq_platform.connections.azure import (
     storage_errors,
 )
 from dq_platform.connections.supplied import supplied_for
+from dq_platform.engines.documents import BOOKKEEPING
 from dq_platform.engines.embedded.azure_files import PROTOCOL, LakeFiles
-from dq_platform.engines.embedded.storage import BOOKKEEPING
 from dq_platform.engines.locking import OnWait, acquire, guarded_by, signature
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.places import AzureLake, secret

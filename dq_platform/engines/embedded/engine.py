@@ -13,10 +13,11 @@ from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import duckdb_casts, duckdb_type
 from dq_platform.catalog.scopes import STALE_SCOPES, Stale
 from dq_platform.catalog.table import LOAD_ID, Table
+from dq_platform.engines.documents import BOOKKEEPING
 from dq_platform.engines.embedded.delta import DeltaFiles
 from dq_platform.engines.embedded.scans import Scans, difference
 from dq_platform.engines.embedded.session import Session
-from dq_platform.engines.embedded.storage import BOOKKEEPING, Storage
+from dq_platform.engines.embedded.storage import Storage
 from dq_platform.engines.engine import unreadable
 from dq_platform.engines.locking import OnWait
 from dq_platform.errors import WarehouseError

@@ -8,11 +8,10 @@ from typing import Protocol
 
 import duckdb
 
+from dq_platform.engines.documents import BOOKKEEPING
 from dq_platform.engines.locking import OnWait, file_lock, guarded_by
 from dq_platform.errors import WarehouseError
 from dq_platform.formats.files import write_atomically
-
-BOOKKEEPING = "_dq_platform"
 
 
 class Storage(Protocol):
