@@ -14,6 +14,7 @@ from benchmarks.process import Measurement, measure, median_of
 from benchmarks.report import Row
 from dq_platform.defs import build_definitions
 from dq_platform.publish.lineage import model
+from dq_platform.publish.lineage.graph import build_graph
 from dq_platform.publish.lineage.shape import build_shape
 from dq_platform.settings import load_settings
 from dq_platform_tests.support import azurite, lakeflow
@@ -30,10 +31,12 @@ def start_up(bench: Bench) -> Iterator[Row]:
 
     small = SmallEstate(bench.folder)
     ids = [f"dataset/main.schema_{number // 50}.table_{number}" for number in range(DATASETS)]
-    found = [{"asset_id": id_, "name": id_[8:], "group_name": id_.split(".")[1], "owner_name": "team"} for id_ in ids]
+    same = {"owner_name": "team", "pipeline_asset_id": None}
+    found = [{"asset_id": id_, "name": id_[8:], "group_name": id_.split(".")[1], **same} for id_ in ids]
     edges = [{"upstream_id": ids[number - 1], "asset_id": id_} for number, id_ in enumerate(ids) if number % 50]
     checks = [{"asset_id": id_, "expectation_name": name} for id_ in ids for name in ("has_id", "is_valid")]
-    model.save(load_settings(small.config).lineage.path, build_shape(found, edges, checks, model.Shape()))
+    shape = build_shape(build_graph(found, edges, []), checks, (), model.Shape())
+    model.save(load_settings(small.config).lineage.path, shape)
     load = ("env", f"DQ_PLATFORM_CONFIG={small.config}", sys.executable, "-c", _LOAD_ESTATE)
     yield Row(
         f"Loading {DATASETS:,} datasets' definitions",

@@ -30,6 +30,10 @@ class WarehouseError(UserError):
     """The lake cannot be opened, or a statement failed."""
 
 
+class UntrustedTableError(UserError):
+    """A table that a program requires cannot be trusted now."""
+
+
 @contextmanager
 def full_disk_explained() -> Iterator[None]:
     try:

@@ -16,6 +16,7 @@ from dq_platform.cli.cockpit import cockpit
 from dq_platform.cli.connections import doctor, sql
 from dq_platform.cli.options import config_option, format_option
 from dq_platform.cli.rules import rules
+from dq_platform.cli.status import status
 from dq_platform.errors import UserError, full_disk_explained
 
 
@@ -40,7 +41,7 @@ def main() -> None:
         sys.stdout.reconfigure(encoding="utf-8", errors="replace")
 
 
-for command in (alerts, bi, incidents, cockpit, doctor, rules, sql):
+for command in (alerts, bi, incidents, cockpit, doctor, rules, sql, status):
     main.add_command(command)
 
 

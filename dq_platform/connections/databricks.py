@@ -143,7 +143,7 @@ def workspace_errors(workspace: Workspace) -> Iterator[None]:
 
     try:
         yield
-    except (Unauthenticated, ValueError, AzureError):
+    except Unauthenticated, ValueError, AzureError:
         message = f"Could not sign in to {workspace.host}. Check the credentials."
         raise WorkspaceError("UNAUTHENTICATED", message) from None
     except DatabricksError as error:

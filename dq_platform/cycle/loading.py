@@ -42,7 +42,7 @@ def load_sources(builder: Builder, tables: Sequence[str], request: Request) -> d
 
 def _load_registry(builder: Builder) -> list[Reading]:
     """A broken file changes nothing."""
-    warehouse, count = builder.warehouse, 0
+    warehouse = builder.warehouse
     if not (path := warehouse.settings.registry):
         return []
     location = location_of(path, warehouse)
@@ -52,14 +52,12 @@ def _load_registry(builder: Builder) -> list[Reading]:
         return [Reading(location, "Down", f"{error} The last good version stays in force.")]
 
     def store() -> str:
-        nonlocal count
         store_versions(warehouse, rules)
-        count = len(rules)
         return digest(rules)
 
     versions = builder.readable(TABLES_BY_SOURCE[REGISTRY])
-    builder.memories[WRITER].unless_unchanged(REGISTRY, store, writes=versions, facts=rules)
-    return [Reading(location, records=count)]
+    was_stored = builder.memories[WRITER].did_work(REGISTRY, store, writes=versions, facts=rules)
+    return [Reading(location, records=len(rules) if was_stored else 0)]
 
 
 def source_verdict(table: str, readings: list[Reading]) -> Verdict:

@@ -6,6 +6,7 @@ from contextlib import contextmanager, suppress
 from dq_platform.alerts.incidents.incident import TRAIL
 from dq_platform.catalog.table import INCIDENTS, WRITER
 from dq_platform.cycle.builder import Builder
+from dq_platform.cycle.outputs import refresh_verdicts
 from dq_platform.cycle.upgrade import upgrade
 from dq_platform.engines.locking import OnWait
 from dq_platform.engines.warehouse import FORMAT_VERSION, Warehouse
@@ -47,3 +48,4 @@ def handling(warehouse: Warehouse, on_wait: OnWait = lambda _: None, purpose: st
     # While a load is at work, these are left to it or to the next cycle.
     with suppress(_Busy), builder.locked(WRITER, _give_up):
         builder.build_all([table for table in following if table.lock == WRITER])
+        refresh_verdicts(builder)

@@ -32,8 +32,9 @@ from dq_platform.publish.bi.origin import DataFiles
 from dq_platform.publish.bi.star import Star
 from dq_platform.publish.cockpit.queries import input_tables
 from dq_platform.publish.lineage import snapshot
+from dq_platform.publish.status import document
 from dq_platform.rules import observed
-from dq_platform.sources.tables import SOURCE_OF
+from dq_platform.sources.tables import BILLING_TABLES, SOURCE_OF
 
 # A table, or the name of a check or of a file.
 Task = Table | str
@@ -53,12 +54,14 @@ class _Cycle:
         self._inputs: dict[Task, list[Table]] = {}
         self._work: dict[Task, Callable[[], Result]] = {}
         self._unbuilt: set[Table] = set()
+        self._updated: set[str] = set()
 
     def load(self) -> Generator[Result, None, None]:
         # Only reading a source shows that it can be read, so its check loads it too.
         checked = [name for name in SOURCE_OF if f"{name}.{SOURCE_CHECK}" in self._request.checks]
         wanted = {name: self._state(self._catalog[name]) for name in SOURCE_OF if name in self._request.names}
         readings = load_sources(self._builder, [*wanted, *checked], self._request)
+        self._updated.update(wanted)
         for name, before in wanted.items():
             read = {
                 "records_read": sum(reading.records for reading in readings[name]),
@@ -127,7 +130,15 @@ class _Cycle:
                 facts = {"next_due": incidents.agenda(builder)}
             else:
                 self._warehouse.ensure(table)
+            self._updated.add(table.name)
+            if table.name == document.TABLE:
+                outputs.refresh_verdicts(builder, now if self._has_updated_all_behind(table) else None)
             return self._update_of(table, before, facts | {"seconds": round(time.monotonic() - started, 3)})
+
+    def _has_updated_all_behind(self, table: Table) -> bool:
+        """Billing is left out, since it loads only daily."""
+        needed = self._catalog.needed_for([table.name])
+        return all(each.name in self._updated or each.name in BILLING_TABLES for each in needed)
 
     def _export(self, files: DataFiles) -> Update:
         written = outputs.export_data(self._builder, files)

@@ -1,9 +1,11 @@
-"""Keeps the files outside the lake current: the cockpit, the data for BI, and the estate's snapshot."""
+"""Keeps the files current that are made from tables: the cockpit, BI data, the verdicts and the estate's snapshot."""
 
 from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from typing import Any
+
+import msgspec
 
 from dq_platform.catalog.table import WRITER
 from dq_platform.cycle.builder import Builder
@@ -15,6 +17,7 @@ from dq_platform.publish.bi.targets import target_at
 from dq_platform.publish.cockpit import publishing
 from dq_platform.publish.cockpit.queries import input_tables
 from dq_platform.publish.lineage import model, snapshot
+from dq_platform.publish.status import document
 
 
 def refresh_cockpit(builder: Builder, path: Path, now: datetime | None = None) -> dict[str, Any]:
@@ -43,12 +46,29 @@ def export_data(builder: Builder, files: DataFiles) -> list[str]:
     return written
 
 
+def refresh_verdicts(builder: Builder, checked_at: datetime | None = None) -> list[document.TableStatus]:
+    """Copies table_status to where `status` reads it. Only a full cycle may give `checked_at`, which vouches for it."""
+    warehouse, reads = builder.warehouse, builder.readable([document.TABLE])
+    copy = document.decode(warehouse.engine.read_document(document.NAME))
+
+    def read() -> None:
+        copy.tables = msgspec.convert(warehouse.rows(document.QUERY), list[document.TableStatus])
+
+    memory = builder.memories[WRITER]
+    has_changed = memory.did_work(document.NAME, read, reads=reads, stamp=lambda: msgspec.json.encode(copy.tables))
+    if checked_at:
+        copy.stamp(checked_at, warehouse.settings.schedule.cycle_minutes)
+    if has_changed or checked_at:
+        warehouse.engine.write_document(document.NAME, document.encode(copy))
+    return copy.tables
+
+
 def refresh_snapshot(builder: Builder, reported_up_to: int) -> dict[str, Any]:
-    settings = builder.warehouse.settings.lineage
+    warehouse, settings = builder.warehouse, builder.warehouse.settings.lineage
     return builder.memories[WRITER].unless_unchanged(
         SNAPSHOT,
-        partial(snapshot.write_snapshot, builder.warehouse, reported_up_to),
+        lambda: snapshot.write_snapshot(warehouse, refresh_verdicts(builder), reported_up_to),
         reads=builder.readable(snapshot.INPUTS),
-        facts=settings.days,
+        facts=(settings.days, settings.max_tables, settings.max_tables_per_pipeline),
         stamp=lambda: (model.stored(settings.path, model.Shape), model.stored(settings.path, model.Feed)),
     )

@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 
@@ -12,6 +12,7 @@ from dq_platform.catalog import load_catalog
 from dq_platform.defs.alerting import deliver_alerts, kind_sensor
 from dq_platform.defs.assets import cycle_assets, simulation_asset
 from dq_platform.defs.estate import estate_definitions
+from dq_platform.defs.gate import table_gate
 from dq_platform.defs.incidents import INCIDENT_JOBS
 from dq_platform.defs.jobs import jobs_and_schedules
 from dq_platform.defs.own_health import own_failure_sensor
@@ -73,6 +74,25 @@ def build_estate_definitions(
 ) -> dg.Definitions:
     """The monitored estate, for a code location named `estate`. Give it the arguments of `build_definitions`."""
     return estate_definitions(_lake(settings_path, key_prefix, databricks=databricks, blob_storage=blob_storage))
+
+
+def build_table_gate(
+    settings_path: str | Path,
+    tables: str | Sequence[str],
+    *,
+    key: str | Sequence[str] | dg.AssetKey,
+    environment: str | None = None,
+    strict: bool = False,
+    deps: Iterable[Any] = (),
+    group_name: str | None = None,
+    databricks: "DatabricksClientResource | None" = None,
+    blob_storage: "AzureBlobStorageResource | None" = None,
+) -> dg.AssetsDefinition:
+    """An asset whose blocking check fails while one of the tables is Bad or Unknown. Name it in your asset's `deps`."""
+    lake = _lake(settings_path, None, databricks=databricks, blob_storage=blob_storage)
+    names = [tables] if isinstance(tables, str) else list(tables)
+    path = key if isinstance(key, dg.AssetKey) else dg.AssetKey(key.split("/") if isinstance(key, str) else key)
+    return table_gate(lake, path, names, environment, strict, deps, group_name)
 
 
 def _lake(settings_path: str | Path, key_prefix: str | Sequence[str] | None, **resources: object) -> Lake:

@@ -1,12 +1,14 @@
 """The monitored estate as external assets, and the sensor that reports its runs and results on them."""
 
 import re
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from itertools import islice
 from typing import Any
 
 import dagster as dg
+import msgspec
 
 from dq_platform.cycle.results import SNAPSHOT
 from dq_platform.defs.resources import Lake
@@ -14,7 +16,11 @@ from dq_platform.defs.snapshot import reported_up_to, snapshot_fact
 from dq_platform.formats.rendering import escape_markdown
 from dq_platform.publish.lineage import model
 from dq_platform.publish.lineage.model import (
+    DATASET,
+    FOLDED,
     HEALTH_CHECK,
+    LABELLED,
+    STATUS_CHECK,
     Asset,
     CheckReport,
     Feed,
@@ -22,8 +28,10 @@ from dq_platform.publish.lineage.model import (
     Report,
     RunReport,
     Shape,
+    StatusReport,
 )
 from dq_platform.publish.lineage.shape import plain_name
+from dq_platform.publish.lineage.verdicts import Verdicts
 from dq_platform.settings import Settings
 
 MOST_PER_TICK = 500
@@ -34,7 +42,9 @@ STILL_FRESH = timedelta(hours=2)
 _KINDS = {
     "adf": ("azure", "ADF pipeline"),
     "job": ("databricks", "Databricks job"),
-    "dataset": ("deltalake", "Lakeflow dataset"),
+    DATASET: ("deltalake", "Lakeflow dataset"),
+    LABELLED: ("table", "Table"),
+    FOLDED: ("table", "The tables of"),
 }
 
 
@@ -74,20 +84,26 @@ def _checks(assets: dict[str, Asset]) -> list[dg.AssetChecksDefinition]:
     specs += [
         dg.AssetCheckSpec(HEALTH_CHECK, asset=a.key, description=meaning) for a in assets.values() if a.has_health
     ]
+    meaning = "Passes while the verdict is Good. Where it stands for several tables or environments, the worst decides."
+    specs += [dg.AssetCheckSpec(STATUS_CHECK, asset=a.key, description=meaning) for a in assets.values() if a.tables]
 
     def expectations(context: dg.AssetCheckExecutionContext, dq_lake: Lake) -> Iterator[dg.AssetCheckResult]:
         """Runs and expectations happen elsewhere. Running these checks shows what the lake now says of them."""
         from dq_platform.engines.warehouse import Warehouse
         from dq_platform.publish.lineage.snapshot import latest_results
 
-        with Warehouse(dq_lake.settings()) as warehouse:
+        settings, selected = dq_lake.settings(), context.selected_asset_check_keys
+        if judged := {key.asset_key for key in selected if key.name == STATUS_CHECK}:
+            verdicts = Verdicts.as_of_now(settings)
+            chosen = (asset for asset in assets.values() if dg.AssetKey(asset.key) in judged)
+            yield from (dg.AssetCheckResult(**_status_verdict(asset, verdicts)) for asset in chosen)
+        if len(judged) == len(selected):
+            return
+        with Warehouse(settings) as warehouse:
             reports = latest_results(warehouse)
         for report in reports:
             verdict = _verdict(assets.get(report.asset_id), report)
-            if (
-                verdict
-                and dg.AssetCheckKey(verdict["asset_key"], verdict["check_name"]) in context.selected_asset_check_keys
-            ):
+            if verdict and dg.AssetCheckKey(verdict["asset_key"], verdict["check_name"]) in selected:
                 yield dg.AssetCheckResult(**verdict)
 
     # Dagster's time to load one definition grows with the square of its checks.
@@ -99,29 +115,62 @@ def _checks(assets: dict[str, Asset]) -> list[dg.AssetChecksDefinition]:
     ]
 
 
+class _Cursor(msgspec.Struct):
+    """Every verdict changes when dq_platform falls overdue and when it is back, with no news in the feed."""
+
+    is_in_doubt: bool = False
+    # Until this Unix time that cannot change, so the lake is not asked.
+    valid_until: float = 0
+    # While all verdicts are being reported again, the last asset that is done.
+    repeated_up_to: str | None = None
+
+
 def _report_sensor(settings: Settings, lake: Lake) -> dg.SensorDefinition:
     @dg.sensor(
         name="estate_runs_sensor",
-        description="Reports each new run and expectation result on its asset, once.",
+        description="Reports each new run, expectation result and verdict on its asset, once.",
         minimum_interval_seconds=settings.alerts.check_seconds,
         default_status=dg.DefaultSensorStatus.RUNNING,
     )
     def sensor(context: dg.SensorEvaluationContext) -> dg.SensorResult | dg.SkipReason:
-        done = reported_up_to(context.instance, lake)
-        if int(snapshot_fact(context.instance, lake, "last_report") or 0) <= done:
+        done, cursor = reported_up_to(context.instance, lake), msgspec.json.decode(context.cursor or "{}", type=_Cursor)
+        has_news = int(snapshot_fact(context.instance, lake, "last_report") or 0) > done
+        if not has_news and cursor.repeated_up_to is None and time.time() < cursor.valid_until:
             return dg.SkipReason("Every run has been reported.")
-        pending, assets = (
-            model.load(settings.lineage.path, Feed).pending,
-            model.load(settings.lineage.path, Shape).assets,
-        )
-        batch = dict(islice(((number, report) for number, report in pending.items() if number > done), MOST_PER_TICK))
+        # Built only now, since most ticks need no sign-in.
+        with dg.build_resources({"lake": lake}, context.instance) as built:
+            verdicts = Verdicts.as_of_now(built.lake.settings())
+        assets = model.load(settings.lineage.path, Shape).assets
+        judged = _to_repeat(cursor, verdicts, assets)
+        pending = model.load(settings.lineage.path, Feed).pending if has_news else {}
+        due = ((number, report) for number, report in pending.items() if number > done)
+        batch = dict(islice(due, MOST_PER_TICK - len(judged)))
+        judged |= {report.asset_id for report in batch.values() if isinstance(report, StatusReport)}
         events = [event for report in batch.values() if (event := _event(assets.get(report.asset_id), report))]
-        position = dg.AssetObservation(lake.key(SNAPSHOT), metadata={"reported_up_to": str(max(batch, default=done))})
-        return dg.SensorResult(
-            asset_events=[*events, position], skip_reason=f"Reported {len(events)} runs and results."
-        )
+        events += [
+            dg.AssetCheckEvaluation(**_status_verdict(asset, verdicts))
+            for asset_id, asset in assets.items()
+            if asset_id in judged and asset.tables
+        ]
+        said = f"Reported {len(events)} runs and results."
+        if has_news:
+            position = {"reported_up_to": str(max(batch, default=done))}
+            events.append(dg.AssetObservation(lake.key(SNAPSHOT), metadata=position))
+        return dg.SensorResult(asset_events=[*events], skip_reason=said, cursor=msgspec.json.encode(cursor).decode())
 
     return sensor
+
+
+def _to_repeat(cursor: _Cursor, verdicts: Verdicts, assets: dict[str, Asset]) -> set[str]:
+    """The assets whose verdicts this tick reports again. It moves the cursor past them."""
+    if cursor.is_in_doubt != bool(verdicts.doubt):
+        cursor.is_in_doubt, cursor.repeated_up_to = bool(verdicts.doubt), ""
+    cursor.valid_until = verdicts.valid_until.timestamp() if verdicts.valid_until else 0
+    if (last := cursor.repeated_up_to) is None:
+        return set()
+    batch = sorted(asset_id for asset_id, asset in assets.items() if asset.tables and asset_id > last)[:MOST_PER_TICK]
+    cursor.repeated_up_to = batch[-1] if len(batch) == MOST_PER_TICK else None
+    return set(batch)
 
 
 def _event(
@@ -151,6 +200,18 @@ def _verdict(asset: Asset | None, report: Report) -> dict[str, Any] | None:
     if asset and isinstance(report, CheckReport) and report.expectation_name in asset.checks:
         return _expectation_verdict(asset, report)
     return None
+
+
+def _status_verdict(asset: Asset, verdicts: Verdicts) -> dict[str, Any]:
+    verdict, lines = verdicts.of(asset)
+    return {
+        "asset_key": dg.AssetKey(asset.key),
+        "check_name": STATUS_CHECK,
+        "passed": verdict == "Good",
+        "severity": dg.AssetCheckSeverity.ERROR if verdict in ("Bad", "Unknown") else dg.AssetCheckSeverity.WARN,
+        "description": "\n\n".join(map(escape_markdown, lines)),
+        "metadata": {"verdict": verdict},
+    }
 
 
 def _health_verdict(asset: Asset, report: HealthReport) -> dict[str, Any]:
@@ -188,7 +249,7 @@ def _expectation_verdict(asset: Asset, report: CheckReport) -> dict[str, Any]:
     }
 
 
-def _metadata(report: Report, facts: dict[str, Any]) -> dict[str, Any]:
+def _metadata(report: RunReport | CheckReport | HealthReport, facts: dict[str, Any]) -> dict[str, Any]:
     """An unknown figure is left out, so that no plot shows it as 0."""
     run = {"status": report.status, "run_id": report.run_id, "ended_at": dg.MetadataValue.timestamp(report.at)}
     return {name: value for name, value in (run | facts).items() if value is not None}

@@ -15,6 +15,7 @@ from dq_platform.formats.digests import digest
 from dq_platform.publish.bi.star import GROUP, Star
 from dq_platform.publish.cockpit.queries import input_tables
 from dq_platform.publish.lineage import snapshot
+from dq_platform.publish.status.document import OVERDUE_AFTER_CYCLES
 from dq_platform.settings import Settings
 from dq_platform.sources.tables import BILLING_TABLES, REGISTRY, SOURCE_OF
 
@@ -61,8 +62,7 @@ def asset_specs(settings: Settings, catalog: Catalog, lake: Lake) -> Iterator[dg
 def _freshness(table: Table, settings: Settings) -> dg.FreshnessPolicy:
     is_frequent = table.name in ALWAYS_REPORTED and table.name not in BILLING_TABLES
     period = timedelta(minutes=settings.schedule.cycle_minutes) if is_frequent else timedelta(days=1)
-    # One missed run is no cause for alarm.
-    return dg.FreshnessPolicy.time_window(fail_window=4 * period, warn_window=2.5 * period)
+    return dg.FreshnessPolicy.time_window(fail_window=4 * period, warn_window=OVERDUE_AFTER_CYCLES * period)
 
 
 def check_specs(settings: Settings, catalog: Catalog, lake: Lake) -> Iterator[dg.AssetCheckSpec]:

@@ -12,7 +12,7 @@ from urllib.parse import parse_qsl, urlsplit
 
 from dq_platform.connections.azure import UNREACHABLE, StorageError, blob_service, storage_errors
 from dq_platform.doctor.finding import Finding
-from dq_platform.engines.embedded.storage import BOOKKEEPING
+from dq_platform.engines.documents import BOOKKEEPING
 from dq_platform.errors import SettingsError
 from dq_platform.settings.places import AzureLake, LogAccount, StorageAccount, secret
 from dq_platform.sources.azure.listing import ADF_CONTAINERS, factory_folders, list_logs, log_containers
@@ -48,7 +48,7 @@ def _checked(
     account: StorageAccount,
     subject: str,
     access: _Access,
-    check: Callable[["BlobServiceClient", str], Iterator[Finding]],
+    check: Callable[[BlobServiceClient, str], Iterator[Finding]],
 ) -> Iterator[Finding]:
     try:
         yield from _sas_expiry(account, subject)
@@ -60,7 +60,7 @@ def _checked(
         yield Finding(subject, "problem", str(error), _fix(error, account, access))
 
 
-def _logs(account: LogAccount, service: "BlobServiceClient", subject: str) -> Iterator[Finding]:
+def _logs(account: LogAccount, service: BlobServiceClient, subject: str) -> Iterator[Finding]:
     found = log_containers(service, account, with_debug_runs=False)
     # An account that holds only Synapse's logs or an export needs none of ADF's own containers.
     expected = ADF_CONTAINERS if not found or ADF_CONTAINERS.keys() & found else {}
@@ -77,7 +77,7 @@ def _logs(account: LogAccount, service: "BlobServiceClient", subject: str) -> It
                 yield Finding(about, "problem", str(error), _fix(error, account, _READING))
 
 
-def _container(container: "ContainerClient", subject: str) -> Finding:
+def _container(container: ContainerClient, subject: str) -> Finding:
     now = datetime.now(UTC)
     with ThreadPoolExecutor(4) as pool:
         folders = factory_folders(container, pool)
@@ -92,7 +92,7 @@ def _container(container: "ContainerClient", subject: str) -> Finding:
     return Finding(subject, "ok", f"Can list and read the logs of {', '.join(names.values())}.")
 
 
-def _lake(lake: AzureLake, service: "BlobServiceClient", subject: str) -> Iterator[Finding]:
+def _lake(lake: AzureLake, service: BlobServiceClient, subject: str) -> Iterator[Finding]:
     container = service.get_container_client(lake.container)
     folder = f"{lake.path.strip('/')}/{BOOKKEEPING}/".lstrip("/")
     probe = container.get_blob_client(f"{folder}doctor-{uuid.uuid4().hex}")

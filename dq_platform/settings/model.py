@@ -86,6 +86,9 @@ class Lineage(Section):
 
     path: LocalPath = Field(default=Path(".dagster/estate"), validate_default=True)
     days: PositiveInt = 45
+    # Beyond these, a pipeline's tables become one asset.
+    max_tables: PositiveInt = 5000
+    max_tables_per_pipeline: PositiveInt = 100
 
 
 class Cockpit(Section):

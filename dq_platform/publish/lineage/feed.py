@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import msgspec
 
-from dq_platform.publish.lineage.model import Feed, HealthReport, Report, RunReport, Shape
+from dq_platform.publish.lineage.model import Feed, HealthReport, Report, RunReport, Shape, StatusReport
 
 # Past this backlog, as when the daemon was off, only the latest report of each asset and check is kept.
 MOST_PENDING = 20_000
@@ -14,7 +14,7 @@ MOST_PENDING = 20_000
 
 def extended(feed: Feed, reports: Iterable[Report], known: Shape, reported_up_to: int) -> Feed:
     """Adds what is new. Of an asset that was not known before, that is its latest run only."""
-    by_digest = {_digest(report): report for report in sorted(reports, key=lambda report: report.at)}
+    by_digest = {_digest(report): report for report in sorted(reports, key=_order)}
     new = [
         report
         for digest, report in by_digest.items()
@@ -30,12 +30,17 @@ def extended(feed: Feed, reports: Iterable[Report], known: Shape, reported_up_to
     return Feed(pending, set(by_digest))
 
 
+def _order(report: Report) -> float:
+    """Verdicts come first, so that no backlog of runs holds them up."""
+    return 0 if isinstance(report, StatusReport) else report.at.timestamp()
+
+
 def _is_latest(report: Report) -> bool:
     return not isinstance(report, RunReport) or report.is_latest
 
 
 def _digest(report: Report) -> str:
-    if isinstance(report, HealthReport):
+    if isinstance(report, HealthReport | StatusReport):
         return hashlib.blake2b(msgspec.json.encode(report), digest_size=8).hexdigest()
     # A repaired run ends a second time, which is news.
     identity = (

@@ -2,17 +2,18 @@
 
 from datetime import datetime
 from pathlib import Path
-from typing import TypeVar
 
 import msgspec
 
 from dq_platform.formats.files import write_atomically
 
-HEALTH_CHECK = "is_healthy"
+HEALTH_CHECK, STATUS_CHECK = "is_healthy", "table_status"
+# A Lakeflow dataset, a table that only a label names, and the tables of one pipeline as one asset.
+DATASET, LABELLED, FOLDED = "dataset", "table", "tables"
 
 
-class Asset(msgspec.Struct, kw_only=True):
-    key: list[str]
+class Asset(msgspec.Struct, kw_only=True, omit_defaults=True):
+    key: list[str] = []
     name: str
     kind: str
     group: str | None = None
@@ -22,6 +23,8 @@ class Asset(msgspec.Struct, kw_only=True):
     checks: dict[str, str] = {}
     # False for a dataset that is only read and has no open incident, since nothing is known of its health.
     has_health: bool = False
+    # The rows of table_status that it stands for, each by its name and environment.
+    tables: list[tuple[str, str | None]] = []
 
 
 class Shape(msgspec.Struct):
@@ -67,7 +70,14 @@ class HealthReport(msgspec.Struct, tag="health", kw_only=True):
     is_serious: bool
 
 
-Report = RunReport | CheckReport | HealthReport
+class StatusReport(msgspec.Struct, tag="status", kw_only=True):
+    """It says only that a verdict has changed. By the time that it is reported, dq_platform may be overdue."""
+
+    asset_id: str
+    digest: str
+
+
+Report = RunReport | CheckReport | HealthReport | StatusReport
 
 
 class Feed(msgspec.Struct):
@@ -77,15 +87,12 @@ class Feed(msgspec.Struct):
     seen: set[str] = set()
 
 
-T = TypeVar("T", Shape, Feed)
-
-
-def stored(folder: Path, part: type[T]) -> bytes:
+def stored(folder: Path, part: type[Shape | Feed]) -> bytes:
     path = folder / f"{part.__name__.lower()}.json"
     return path.read_bytes() if path.exists() else b""
 
 
-def load(folder: Path, part: type[T]) -> T:
+def load[T: (Shape, Feed)](folder: Path, part: type[T]) -> T:
     """An absent or damaged file is an empty one: the next run makes it again."""
     try:
         return msgspec.json.decode(stored(folder, part), type=part)

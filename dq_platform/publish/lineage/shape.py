@@ -3,16 +3,14 @@
 import hashlib
 import re
 import unicodedata
-from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from graphlib import CycleError, TopologicalSorter
-from typing import Any
 
-from dq_platform.publish.lineage.model import HEALTH_CHECK, Asset, Shape
+from dq_platform.publish.lineage.graph import Graph, Row, kind_of
+from dq_platform.publish.lineage.model import DATASET, FOLDED, HEALTH_CHECK, LABELLED, STATUS_CHECK, Asset, Shape
 
-_PREFIXES = {"adf": "adf", "job": "databricks", "dataset": "lakeflow"}
-
-Row = Mapping[str, Any]
+_PREFIXES = {"adf": "adf", "job": "databricks", DATASET: "lakeflow", LABELLED: "tables", FOLDED: "tables"}
+_OWN_CHECKS = (HEALTH_CHECK, STATUS_CHECK)
 
 
 def plain_name(text: str) -> str:
@@ -20,61 +18,35 @@ def plain_name(text: str) -> str:
     return re.sub(r"[^A-Za-z0-9]+", "_", ascii_only).strip("_")[:80] or "unnamed"
 
 
-def build_shape(
-    found: Iterable[Row], edges: Iterable[Row], checks: Iterable[Row], judged: Collection[str], before: Shape
-) -> Shape:
+def build_shape(graph: Graph, checks: Iterable[Row], judged: Collection[str], before: Shape) -> Shape:
     """Whatever had a key or a check name keeps it, so that its history in Dagster stays its own."""
-    rows = {row["asset_id"]: row for row in found}
-    upstream = _upstream(edges)
-    # A dataset that no flow writes, such as a view or a source table, is known from its edges alone.
-    for asset_id in [asset_id for asset_id in rows if asset_id.startswith("dataset/")]:
-        _add_inputs(asset_id, upstream, rows)
-
+    assets = dict(sorted(graph.assets.items()))
     taken = {"/".join(asset.key).lower() for asset in before.assets.values()}
-    assets = {}
-    for asset_id, row in sorted(rows.items()):
+    for asset_id, asset in assets.items():
         known = before.assets.get(asset_id)
-        assets[asset_id] = Asset(
-            key=known.key if known else _new_key(asset_id, row["name"], taken),
-            name=row["name"],
-            kind=asset_id.partition("/")[0],
-            group=row["group_name"],
-            owner=row["owner_name"],
-            upstream=sorted(upstream[asset_id] & rows.keys()),
-            has_health=asset_id in judged,
-        )
+        asset.key = known.key if known else _new_key(asset_id, asset.name, taken)
+        asset.upstream = sorted(source for source in _sources(graph, asset_id) if source in assets)
+        asset.has_health = asset_id in judged
     for check in sorted(checks, key=lambda check: check["expectation_name"]):
-        if asset := assets.get(check["asset_id"]):
-            _name_check(asset, check["expectation_name"], before.assets.get(check["asset_id"], asset))
+        if checked := assets.get(check["asset_id"]):
+            _name_check(checked, check["expectation_name"], before.assets.get(check["asset_id"], checked))
     _break_cycles(assets)
     return Shape(assets)
 
 
-def _upstream(edges: Iterable[Row]) -> dict[str, set[str]]:
+def _sources(graph: Graph, asset_id: str) -> set[str]:
     """A Lakeflow pipeline is no asset: its first datasets depend on whatever starts it."""
-    direct: dict[str, set[str]] = defaultdict(set)
-    for edge in edges:
-        direct[edge["asset_id"]].add(edge["upstream_id"])
-    resolved: dict[str, set[str]] = defaultdict(set)
-    for asset_id, sources in direct.items():
-        for source in sources:
-            resolved[asset_id].update(direct.get(source, ()) if source.startswith("pipeline/") else [source])
-    return resolved
-
-
-def _add_inputs(asset_id: str, upstream: Mapping[str, set[str]], rows: dict[str, Row]) -> None:
-    waiting = [asset_id]
-    while waiting:
-        reader = waiting.pop()
-        for source in sorted(upstream[reader] - rows.keys()):
-            if source.startswith("dataset/"):
-                rows[source] = {**rows[reader], "name": source.removeprefix("dataset/"), "owner_name": None}
-                waiting.append(source)
+    direct = graph.upstream[asset_id]
+    return direct.union(*(graph.upstream[source] for source in direct if kind_of(source) == "pipeline"))
 
 
 def _new_key(asset_id: str, name: str, taken: set[str]) -> list[str]:
-    kind, _, rest = asset_id.partition("/")
-    parts = name.split(".") if kind == "dataset" else [rest.partition("/")[0], name]
+    # The place is a factory or a workspace; for a labelled table, its environment.
+    kind, place, *_ = asset_id.split("/")
+    if kind in (DATASET, LABELLED):
+        parts = [place, *name.split(".")] if kind == LABELLED and place else name.split(".")
+    else:
+        parts = [place, f"tables of {name}" if kind == FOLDED else name]
     key = [_PREFIXES[kind], *map(plain_name, parts)]
     if "/".join(key).lower() in taken:
         key[-1] += _suffix(asset_id)
@@ -84,10 +56,10 @@ def _new_key(asset_id: str, name: str, taken: set[str]) -> list[str]:
 
 def _name_check(asset: Asset, expectation: str, known: Asset) -> None:
     name = plain_name(expectation)
-    if name in (HEALTH_CHECK, *asset.checks.values(), *known.checks.values()):
+    if name in (*_OWN_CHECKS, *asset.checks.values(), *known.checks.values()):
         name += _suffix(expectation)
     former = known.checks.get(expectation)
-    asset.checks[expectation] = former if former and former != HEALTH_CHECK else name
+    asset.checks[expectation] = former if former and former not in _OWN_CHECKS else name
 
 
 def _suffix(text: str) -> str:

@@ -1,11 +1,14 @@
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
 
 import pytest
 from azure.storage.blob import BlobLeaseClient
 from dagster._utils.error import serializable_error_info_from_exc_info
 
+import dq_platform
 from dq_platform.connections.azure import upload
+from dq_platform.cycle.outputs import refresh_verdicts
 from dq_platform.engines import locking
 from dq_platform.engines.embedded import azure_files, azure_storage
 from dq_platform.engines.embedded.azure_storage import AzureStorage
@@ -39,6 +42,9 @@ def test_a_lake_in_a_container_equals_a_local_one_after_two_cycles_and_upkeep(az
     assert tables == local.snapshot()
     assert azurite.blob("lake/team a/dq/etl_audit/_delta_log/_last_checkpoint").exists()
     assert not (remote.folder / "lake").exists()
+    with remote.building() as builder:
+        refresh_verdicts(builder, datetime.now(UTC))
+    assert dq_platform.status("orders", config=remote.config).tables[0].last_loaded_at
 
 
 def test_a_sas_can_write_a_lake_and_a_renewed_one_is_taken_up(azurite, with_sas, estate):

@@ -1,18 +1,28 @@
+import time
 import warnings
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
+from types import SimpleNamespace
 
 import dagster as dg
 import pytest
 
 from dq_platform.alerts.incidents.actions import Action
+from dq_platform.cycle.order import run_cycle
+from dq_platform.cycle.results import Failure, Request
 from dq_platform.defs import build_definitions, build_estate_definitions
 from dq_platform.defs import estate as estate_defs
 from dq_platform.publish.lineage import model
-from dq_platform.publish.lineage.model import HEALTH_CHECK, Shape
+from dq_platform.publish.lineage.folding import fold
+from dq_platform.publish.lineage.graph import build_graph
+from dq_platform.publish.lineage.model import HEALTH_CHECK, STATUS_CHECK, Shape
 from dq_platform.publish.lineage.shape import build_shape
 from dq_platform.publish.lineage.snapshot import INPUTS
+from dq_platform.publish.lineage.verdicts import Verdicts
+from dq_platform.publish.status import document
+from dq_platform.publish.status.document import TableStatus
 from dq_platform.settings import load_settings
-from dq_platform_tests.support import adf
+from dq_platform.settings.model import Lineage
+from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import MONDAY
 from dq_platform_tests.support.lakeflow import Update, measured, rule
 
@@ -21,18 +31,26 @@ NOW = (datetime.now(UTC) - MONDAY).total_seconds() / 60
 
 @pytest.fixture
 def tick(estate):
-    """Writes the snapshot, and gives the events of the sensor's next tick."""
+    """Writes the snapshot, and gives the next tick's results of one of our checks, or else its other events."""
+    cursor = None
     with dg.DagsterInstance.ephemeral() as instance:
 
-        def run(health=False):
-            estate.refresh(*INPUTS)
-            job = build_definitions(estate.config).resolve_job_def("refresh_all")
-            job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey("estate_snapshot")])
+        def run(check=None, *, refresh=True):
+            nonlocal cursor
+            if refresh:
+                with estate.building() as builder:
+                    names = [table.name for table in builder.warehouse.catalog.needed_for(INPUTS)]
+                    assert Failure not in map(type, list(run_cycle(builder, Request(names=names))))
+                job = build_definitions(estate.config).resolve_job_def("refresh_all")
+                job.execute_in_process(instance=instance, asset_selection=[dg.AssetKey("estate_snapshot")])
             sensor = loaded(estate).resolve_sensor_def("estate_runs_sensor")
-            events = sensor.evaluate_tick(dg.build_sensor_context(instance)).asset_events
-            for event in events:
+            result = sensor.evaluate_tick(dg.build_sensor_context(instance, cursor))
+            cursor, events = result.cursor, {HEALTH_CHECK: [], STATUS_CHECK: [], None: []}
+            for event in result.asset_events:
                 instance.report_runless_asset_event(event)
-            return [e for e in events[:-1] if (getattr(e, "check_name", "") == HEALTH_CHECK) == health]
+                if event.asset_key.path != ["estate_snapshot"]:
+                    events.get(getattr(event, "check_name", None), events[None]).append(event)
+            return events[check]
 
         yield run
 
@@ -87,12 +105,12 @@ def test_an_expectation_is_a_check_that_passes_within_its_threshold_and_keeps_it
     [spec] = definitions.resolve_all_asset_specs()
     assert (spec.key.path, spec.owners) == (["lakeflow", "main", "sales", "orders"], ["team:Qualitat_Team"])
     rerun = definitions.resolve_implicit_global_asset_job_def().execute_in_process()
-    assert [check.passed for check in rerun.get_asset_check_evaluations()] == [False, False]
+    assert [check.passed for check in rerun.get_asset_check_evaluations()] == [False] * 3
 
 
 def test_an_asset_is_red_with_the_error_until_its_failure_has_recovered_or_is_resolved(estate, tick):
     def health():
-        return {check.asset_key.path[-1]: check for check in tick(health=True)}
+        return {check.asset_key.path[-1]: check for check in tick(HEALTH_CHECK)}
 
     estate.add(adf.pipeline("good", start=NOW - 90), adf.pipeline("bad", "Failed", start=NOW - 60))
     estate.add(adf.activity("a1", "bad", "Failed", error="The disk is full", start=NOW - 60))
@@ -118,16 +136,108 @@ def test_an_asset_is_red_with_the_error_until_its_failure_has_recovered_or_is_re
     assert {name for name, check in health().items() if check.passed} == {"load", "hiding", "generic", "orders"}
 
 
+def test_a_table_lies_between_its_pipeline_and_the_job_and_has_the_verdict_of_its_own_environment(
+    estate, tick, monkeypatch
+):
+    def verdicts(**how):
+        return {"/".join(check.asset_key.path[1:]): check for check in tick(STATUS_CHECK, **how)}
+
+    def copy(run, table, factory, status="Succeeded"):
+        labels = {"UserProperties": {"Table": table}, "error": "No such column" * (status == "Failed")}
+        return adf.copy(f"{run}{table}", run, 5, status, start=NOW - 59, factory=factory, **labels)
+
+    estate.configure(
+        labels={"table_name": {"user_property": "Table"}},
+        estate=[{"match": {"factory": name}, "environment": name} for name in ("dev", "prod")],
+        lineage={"max_tables_per_pipeline": 2},
+    )
+    for run, factory, status in (("r1", "prod", "Succeeded"), ("r2", "dev", "Failed")):
+        estate.add(adf.pipeline(run, status, start=NOW - 60, factory=factory), copy(run, "erp.orders", factory, status))
+    estate.add(adf.notebook("n", "r1", "7", start=NOW - 53, factory="prod"))
+    estate.add(system.job("transform"), system.job_run("7", start=NOW - 53))
+    estate.add(adf.pipeline("r3", "Failed", name="wide", start=NOW - 60, factory="prod"))
+    estate.add(copy("r3", "a", "prod"), copy("r3", "b", "prod"), copy("r3", "crm.leads", "prod", "Failed"))
+
+    checks = verdicts()
+    assert {key: check.passed for key, check in checks.items()} == {
+        "prod/erp/orders": True,
+        "dev/erp/orders": False,
+        "prod/tables_of_wide": False,
+    }
+    assert checks["prod/tables_of_wide"].description.startswith("1 Bad, 2 Good.\n\ncrm.leads in prod is Bad: ")
+    assert "No such column" in checks["dev/erp/orders"].description
+    specs = loaded(estate).resolve_all_asset_specs()
+    assert {(dep.asset_key.to_user_string(), spec.key.to_user_string()) for spec in specs for dep in spec.deps} == {
+        ("adf/prod/load", "tables/prod/erp/orders"),
+        ("adf/prod/load", "databricks/1/transform"),
+        ("tables/prod/erp/orders", "databricks/1/transform"),
+        ("adf/dev/load", "tables/dev/erp/orders"),
+        ("adf/prod/wide", "tables/prod/tables_of_wide"),
+    }
+    assert verdicts(refresh=False) == {}
+
+    # An hour later no cycle has run, and then one has.
+    path = estate.folder / "lake/_dq_platform" / document.NAME
+    stale = document.decode(fresh := path.read_bytes())
+    stale.stamp(datetime.now(UTC) - timedelta(hours=1), 15)
+    path.write_bytes(document.encode(stale))
+    monkeypatch.setattr(estate_defs, "time", SimpleNamespace(time=lambda: time.time() + 3600))
+    monkeypatch.setattr(estate_defs, "MOST_PER_TICK", 2)
+    said = [[check.metadata["verdict"].value for check in tick(STATUS_CHECK, refresh=False)] for _ in range(3)]
+    assert said == [["Unknown", "Unknown"], ["Unknown"], []]
+    path.write_bytes(fresh)
+    assert verdicts(refresh=False)["prod/erp/orders"].passed
+
+
+def latest_run(asset_id, pipeline=None):
+    name = asset_id.rpartition("/")[2]
+    about = {"environment": None, "pipeline_asset_id": pipeline and f"pipeline/1/{pipeline}", "pipeline_name": pipeline}
+    return {"asset_id": asset_id, "name": name, "group_name": name, "owner_name": name, **about}
+
+
+def test_beyond_the_limit_large_pipelines_fold_first_and_lakeflow_last_and_no_path_or_verdict_is_lost():
+    runs = [latest_run(name) for name in ("adf/f/wide", "adf/f/narrow", "job/1/next")]
+    runs += [latest_run(f"dataset/d{n}", "first") for n in range(4)] + [latest_run("dataset/gold", "second")]
+    pairs = [("adf/f/wide", f"dataset/{name}") for name in ("a", "b", "Both")] + [("adf/f/narrow", "dataset/both")]
+    pairs += [("dataset/a", "job/1/next"), ("job/1/next", "pipeline/1/first"), ("pipeline/1/first", "dataset/d0")]
+    pairs += [("dataset/source", "dataset/d0"), ("dataset/d0", "dataset/d1"), ("dataset/d1", "dataset/gold")]
+    names = ("a", "b", "both", "d0", "d1", "d2", "d3", "gold")
+    statuses = [TableStatus(table_name=name, verdict="Bad" if name == "both" else "Good", reason="") for name in names]
+    statuses += [TableStatus(table_name="gold", environment="prod", verdict="Unknown", reason="")]
+
+    def shown(most):
+        graph = build_graph(runs, [{"upstream_id": a, "asset_id": b} for a, b in pairs], statuses)
+        fold(graph, Lineage.model_construct(max_tables=most))
+        assets = build_shape(graph, [], (), Shape()).assets
+        return {
+            asset.key[-1]: (Verdicts(statuses).of(asset).verdict, {assets[source].key[-1] for source in asset.upstream})
+            for asset in assets.values()
+            if asset.tables
+        }
+
+    assert shown(8).keys() == set(names)
+    assert shown(6).keys() == {*names[2:], "tables_of_wide"}
+    assert shown(5) == {
+        "tables_of_wide": ("Bad", {"wide"}),
+        "both": ("Bad", {"wide", "narrow"}),
+        "tables_of_first": ("Good", {"next"}),
+        "gold": ("Unknown", {"tables_of_first"}),
+    }
+
+
 def shape_of(names, edges=(), checks=(), before=None):
-    found = [{"asset_id": f"dataset/{name}", "name": name, "group_name": name, "owner_name": name} for name in names]
+    found = [latest_run(f"dataset/{name}") for name in names]
     edges = [{"upstream_id": f"dataset/{source}", "asset_id": f"dataset/{reader}"} for source, reader in edges]
     checks = [{"asset_id": f"dataset/{dataset}", "expectation_name": name} for dataset, name in checks]
-    return build_shape(found, edges, checks, {row["asset_id"] for row in found}, before or Shape())
+    return build_shape(build_graph(found, edges, []), checks, {row["asset_id"] for row in found}, before or Shape())
 
 
 def test_odd_names_clashes_and_cycles_load(estate):
     names = ["a b", "a-b", "A_B", "売上", "注文", "a.b", "a..b", "<script>", "x" * 500, "class", "a@b"]
-    checks = [("a b", name) for name in ("is ok", "is-ok", "é", "", "1", HEALTH_CHECK)] + [("a.b", "c"), ("a", "b_c")]
+    checks = [("a b", name) for name in ("is ok", "is-ok", "é", "", "1", HEALTH_CHECK, STATUS_CHECK)] + [
+        ("a.b", "c"),
+        ("a", "b_c"),
+    ]
     shape = shape_of(names, zip(names, [*names[1:], names[0]], strict=True), checks)
     model.save(load_settings(estate.config).lineage.path, shape)
 

@@ -8,13 +8,15 @@ WITH stewards AS (
 
 runs AS (
   SELECT asset_id, without_run_suffix(coalesce(pipeline_name, pipeline_id)) AS name, use_case AS group_name, owner_name,
-    run_id, status, ended_at AS at, rows_copied AS `rows`, duration_seconds, run_url AS url
+    run_id, status, ended_at AS at, rows_copied AS `rows`, duration_seconds, run_url AS url,
+    environment, CAST(NULL AS STRING) AS pipeline_asset_id, CAST(NULL AS STRING) AS pipeline_name
   FROM etl_audit
   WHERE run_kind <> 'Pipeline update' AND started_at >= :since
 
   UNION ALL
   SELECT 'dataset/' || flow.dataset_name, flow.dataset_name, coalesce(run.use_case, stewards.data_product, flow.pipeline_name),
-    coalesce(stewards.owner_name, run.owner_name), flow.run_id, flow.status, flow.at, flow.`rows`, flow.seconds, run.run_url
+    coalesce(stewards.owner_name, run.owner_name), flow.run_id, flow.status, flow.at, flow.`rows`, flow.seconds, run.run_url,
+    run.environment, run.asset_id, flow.pipeline_name
   FROM (
     -- Several flows may write one dataset. The worst of their statuses counts.
     SELECT run_id, dataset_name, max(pipeline_name) AS pipeline_name, sum(rows_written) AS `rows`,
