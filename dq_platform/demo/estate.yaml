@@ -1,5 +1,6 @@
 # The simulated retailer; estate.py describes the fields. Times are UTC, and weeks start on Monday.
-# In a plot, run 0 is the last one that was due at least an hour before the demo was created.
+# In a plot, run 0 is the last one that was due at least an hour before the demo was created. Run 1 may have
+# ended too by then, so a story that must be open in a new demo lasts until run 1 at least.
 
 - base_name: customers
   product: Customer 360
@@ -99,7 +100,7 @@
     - {name: gold_customer_value, kind: materialized, inputs: [silver_orders, customers.gold_customer_profile],
        row_ratio: 0.7}
   plots:
-    - {first_run: 0, every_runs: 45, runs: [{volume: 0.33}]}
+    - {first_run: 0, every_runs: 45, runs: [{volume: 0.33}, {volume: 0.33}]}
     - {first_run: -3, every_runs: 23, runs: [{failing_copy: orders}]}
     - {first_run: -8, every_runs: 37, runs: [{slowdown: 3.5}]}
     - *new_country

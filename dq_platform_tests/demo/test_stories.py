@@ -16,7 +16,7 @@ USE_CASES = {use_case.key: use_case for use_case in use_cases(1)}
 MONDAY = to_instant(datetime(2027, 3, 8, tzinfo=UTC))
 
 
-@pytest.fixture(params=[0.1, 29.6, 60.1, 143.9, 160], ids="created {} hours into the week".format)
+@pytest.fixture(params=[0.1, 29.6, 51.6, 143.9, 160], ids="created {} hours into the week".format)
 def scenario(request):
     return Scenario(
         seed=round(request.param), size=1, days=42, created_at=MONDAY + int(request.param * HOUR), sources=()
@@ -81,7 +81,7 @@ def test_the_hourly_load_is_late_now_and_catches_up(scenario):
 
 
 def test_the_last_sales_load_is_green_with_a_third_of_the_rows(scenario):
-    history = [load for load in loads(scenario, "sales") if load.scheduled_at <= scenario.created_at - HOUR]
+    history = loads(scenario, "sales")
 
     assert not any(run.error for run in history[-1].pipeline_runs)
     assert history[-1].rows["order_lines"] / history[-8].rows["order_lines"] == pytest.approx(1 / 3, rel=0.2)
@@ -154,11 +154,4 @@ def test_every_record_is_due_within_the_period_that_advancing_looks_back_on(use_
 def test_a_story_queries_a_contract_table(story):
     [table] = sqlglot.parse_one(story.query, dialect="databricks").find_all(sqlglot.exp.Table)
 
-    assert table.name in {
-        "adf_activity_runs",
-        "adf_pipeline_runs",
-        "dq_test_history",
-        "end_to_end_runs",
-        "etl_audit",
-        "table_status",
-    }
+    assert table.name in {"adf_activity_runs", "adf_pipeline_runs", "dq_test_history", "end_to_end_runs", "etl_audit"}
