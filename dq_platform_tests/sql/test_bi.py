@@ -124,6 +124,20 @@ def test_an_incident_belongs_to_its_own_factorys_pipeline_and_says_why_it_closed
     assert estate.values("bi_fact_incident", "pipeline_key closed_as") == [("adf/south/load", "Retired")]
 
 
+def test_a_table_and_its_incident_share_a_dataset_and_only_excluded_environments_lose_their_tables(estate):
+    estate.configure(bi={"exclude_development": True}, estate={"match": {"factory": "lab"}, "environment": "dev"})
+    for factory in ("north", "lab"):
+        copy = adf.activity("a1", "r1", "Failed", factory=factory, UserProperties={"Table": "ERP.Orders"})
+        estate.add(adf.pipeline("r1", "Failed", factory=factory), copy)
+
+    tables = stored(estate)
+
+    assert_is_a_star(tables)
+    [status], [incident] = tables["bi_fact_table_status"], tables["bi_fact_incident"]
+    assert (status["verdict"], status["environment"], status["dataset_key"]) == ("Bad", None, "erp.orders")
+    assert (incident["dataset_key"], incident["problem_id"]) == ("erp.orders", status["incident_id"])
+
+
 def test_one_time_runs_of_one_name_are_one_pipeline(estate):
     estate.add([system.job_run(n, job_id=n, run_type="SUBMIT_RUN", run_name=f"ADF_load_{GUID}{n}") for n in "12"])
 

@@ -9,5 +9,6 @@ FROM (
   SELECT data_product_key, data_product FROM bi_monitoring_history
   UNION ALL SELECT data_product_key, use_case FROM bi_dim_run
   UNION ALL SELECT data_product_key, data_product FROM bi_fact_incident
+  UNION ALL SELECT data_product_key, data_product FROM bi_fact_table_status
 )
 GROUP BY data_product_key

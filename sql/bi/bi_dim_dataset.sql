@@ -1,4 +1,4 @@
--- description: The tables and views that are written or tested.
+-- description: The tables and views that are written or tested, with those that ADF runs and activities are labelled with.
 -- grain: one row per dataset, and Unknown for incidents without one
 -- storage: table or view
 -- key: dataset_key
@@ -11,7 +11,8 @@ WITH datasets AS (
   FROM (
     SELECT dataset_key, dataset_name FROM bi_monitoring_history
     UNION ALL SELECT dataset_key, dataset_name FROM bi_fact_flow
-    UNION ALL SELECT dataset_key, dataset_name FROM bi_fact_incident
+    UNION ALL SELECT dataset_key, coalesce(dataset_name, table_name) FROM bi_fact_incident
+    UNION ALL SELECT dataset_key, table_name FROM bi_fact_table_status
   )
   GROUP BY dataset_key
 )

@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 EXPECTATIONS, FLOWS, RUNS, INCIDENTS = "bi_fact_expectation", "bi_fact_flow", "bi_fact_run", "bi_fact_incident"
+TABLES = "bi_fact_table_status"
+VERDICTS = ("Bad", "Unknown", "Warning", "Good")
 WHOLE, TENTHS, MONEY, PERCENT = "#,##0", "#,##0.0", "#,##0.00", "0.00%"
 
 
@@ -62,15 +64,26 @@ MEASURES = (
         RUNS, "sum", "list_cost", unknown_if="has_unpriced_usage", format=MONEY,
     ),
     Measure(
-        "Open Incidents", "The incidents that are Open or Acknowledged, without sampling noise.",
-        INCIDENTS, "count", "incident_id", where=("is_open", True),
+        "Open Incidents", "The problems that are Open or Acknowledged. A leader and its consequences count as one.",
+        INCIDENTS, "distinct", "problem_id", where=("is_open", True),
     ),
     Measure(
-        "Hours to Acknowledge", "The mean time to acknowledge an incident.",
-        INCIDENTS, "average", "minutes_to_acknowledge", over=60, format=TENTHS,
+        "SLA Breaches", "The problems that escalated because no one acknowledged them in time.",
+        INCIDENTS, "distinct", "problem_id", where=("has_breached_sla", True),
     ),
     Measure(
-        "Hours to Resolve", "The mean time from first finding to resolution, without sampling noise.",
-        INCIDENTS, "average", "minutes_to_resolve", where=("is_noise", False), over=60, format=TENTHS,
+        "Hours to Acknowledge", "The mean time to acknowledge the leader of a problem.",
+        INCIDENTS, "average", "minutes_to_acknowledge", where=("leads_problem", True), over=60, format=TENTHS,
+    ),
+    Measure(
+        "Hours to Resolve", "The mean time from first finding to resolution, for the leaders of problems.",
+        INCIDENTS, "average", "minutes_to_resolve", where=("leads_problem", True), over=60, format=TENTHS,
+    ),
+    *(
+        Measure(
+            f"{verdict} Tables", f"The tables that were {verdict} at the last cycle, once for each environment.",
+            TABLES, "count", "verdict", where=("verdict", verdict),
+        )
+        for verdict in VERDICTS
     ),
 )  # fmt: skip

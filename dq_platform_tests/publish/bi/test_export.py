@@ -25,7 +25,7 @@ def test_parquet_holds_every_row_across_batches_with_utc_times_and_nulls(loaded,
     loaded.configure(time_zone="Asia/Tokyo")
     loaded.refresh("raw_adf_events")
 
-    assert "14 of 14 tables written as parquet" in export().output
+    assert "15 of 15 tables written as parquet" in export().output
 
     runs = {row["run_id"]: row for row in parquet_rows(loaded.folder / "out/data/bi_fact_run.parquet")}
     assert sorted(runs) == ["d1", "d2", "d3", "d4", "r1", "u1"]

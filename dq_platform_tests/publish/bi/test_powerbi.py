@@ -11,7 +11,9 @@ from dq_platform_tests.publish.bi.origins import PROJECTS, STAR, power_queries
 
 FILES = PROJECTS["parquet"]
 DEFINITION = "DQ.SemanticModel/definition"
-TABLES = {re.search(r"^table (\w+)", text, re.M)[1]: text for name, text in FILES.items() if "/tables/" in name}
+TABLES = {
+    re.search(r"^table (\w+)", text, re.M)[1]: text for name, text in FILES.items() if "/definition/tables/" in name
+}
 COLUMN_TYPES = {
     (table, column): type_
     for table, text in TABLES.items()
@@ -105,9 +107,11 @@ def test_each_field_in_the_report_is_in_the_model():
         assert all((table, name) in (COLUMN_TYPES if sort == "Column" else DAX) for sort, table, name in fields)
 
 
-def test_the_visuals_fit_on_the_page_and_none_covers_another():
-    page = json.loads(FILES["DQ.Report/definition/pages/overview/page.json"])
-    boxes = [(p["x"], p["y"], p["x"] + p["width"], p["y"] + p["height"]) for p in (v["position"] for v in VISUALS)]
+@pytest.mark.parametrize("name", json.loads(FILES["DQ.Report/definition/pages/pages.json"])["pageOrder"])
+def test_the_visuals_fit_on_their_page_and_none_covers_another(name):
+    page = json.loads(FILES[f"DQ.Report/definition/pages/{name}/page.json"])
+    visuals = [json.loads(text) for path, text in FILES.items() if f"/pages/{name}/visuals/" in path]
+    boxes = [(p["x"], p["y"], p["x"] + p["width"], p["y"] + p["height"]) for p in (v["position"] for v in visuals)]
 
     assert all(right <= page["width"] and bottom <= page["height"] for _, _, right, bottom in boxes)
     assert not any(a[0] < b[2] and b[0] < a[2] and a[1] < b[3] and b[1] < a[3] for a, b in combinations(boxes, 2))
