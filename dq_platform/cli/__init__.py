@@ -10,10 +10,11 @@ from typing import Any
 
 import click
 
-from dq_platform.cli.alerts import alerts, incidents
+from dq_platform.cli.alerts import alerts
 from dq_platform.cli.bi import bi
 from dq_platform.cli.cockpit import cockpit
 from dq_platform.cli.connections import doctor, sql
+from dq_platform.cli.incidents import incidents
 from dq_platform.cli.options import config_option, format_option
 from dq_platform.cli.rules import rules
 from dq_platform.cli.status import status

@@ -34,7 +34,7 @@ def print_summary(result: dg.ExecuteInProcessResult, settings: Settings, seconds
     incidents = reported.get("dq_incident_events", {})
     if incidents.get("incidents_open") or incidents.get("incidents_recovered"):
         counts = (incidents[f"incidents_{state}"] for state in ("open", "opened", "recovered"))
-        click.echo("Incidents: {:,} open ({:,} new), {:,} recovered. See `dq-platform incidents list`.".format(*counts))
+        click.echo("Problems: {:,} open ({:,} new), {:,} recovered. See `dq-platform incidents list`.".format(*counts))
 
     failed = [check for check in result.get_asset_check_evaluations() if not check.passed]
     for message in dict.fromkeys(" ".join(_messages(check)) for check in failed if check.check_name == SOURCE_CHECK):

@@ -6,12 +6,12 @@ from math import inf
 from typing import Any
 
 from dq_platform.alerts.delivery import outbox
-from dq_platform.alerts.delivery.composing import headline
+from dq_platform.alerts.delivery.items import headline
 from dq_platform.alerts.delivery.ledger import LEDGER
 from dq_platform.alerts.incidents import clock
 from dq_platform.alerts.incidents.edits import digests
-from dq_platform.alerts.incidents.incident import TRAIL, Incident
-from dq_platform.alerts.incidents.tracking import track_incidents
+from dq_platform.alerts.incidents.incident import TRAIL
+from dq_platform.alerts.incidents.tracking import Tracked, track_incidents
 from dq_platform.catalog.table import INCIDENTS, WRITER
 from dq_platform.cycle.builder import Builder
 from dq_platform.formats.rendering import printable
@@ -30,13 +30,13 @@ def advance_clock(builder: Builder, now: datetime) -> None:
 
 
 def follow_incidents(builder: Builder, now: datetime) -> dict[str, Any]:
-    warehouse, memory, changes = builder.warehouse, builder.memories[INCIDENTS], list[Incident]()
+    warehouse, memory, done = builder.warehouse, builder.memories[INCIDENTS], list[Tracked]()
     registry = builder.memories[WRITER].records.get(REGISTRY)
     rules = digests(warehouse, registry.result if registry else None)
 
     def track() -> dict[str, Any]:
         tracked = track_incidents(warehouse, now, rules)
-        changes.extend(incident for incident in tracked.changes if not incident.is_noise)
+        done.append(tracked)
         return {"open": tracked.open_count, "held_until": tracked.held_until}
 
     last, reads = memory.records.get(TRAIL), builder.readable(warehouse.catalog[TRAIL].inputs)
@@ -44,14 +44,14 @@ def follow_incidents(builder: Builder, now: datetime) -> dict[str, Any]:
     state = memory.unless_unchanged(
         TRAIL, track, reads=reads, writes=builder.readable([TRAIL]), facts=rules, force=is_due
     )
-    opened = [incident for incident in changes if incident.event in ("opened", "reopened") and incident.is_open]
+    opened = [incident for tracked in done for incident in tracked.opened]
     lines = (
-        f"{i.incident_id} {i.severity}: {headline(i, warehouse.catalog)}. {i.evidence}" for i in opened[:MOST_NAMED]
+        f"{i.incident_id} {i.urgency}: {headline(i, warehouse.catalog)}. {i.evidence}" for i in opened[:MOST_NAMED]
     )
     return {
         "incidents_open": state["open"],
         "incidents_opened": len(opened),
-        "incidents_recovered": sum(incident.event == "recovered" for incident in changes),
+        "incidents_recovered": sum(tracked.recovered for tracked in done),
         "new_incidents": "\n".join(map(printable, lines)) or None,
     }
 

@@ -6,7 +6,7 @@ from typing import Any
 import dagster as dg
 from pydantic import Field
 
-from dq_platform.alerts.incidents.actions import Action, Fix
+from dq_platform.alerts.incidents.actions import Action, Fix, outcome
 from dq_platform.alerts.incidents.incident import Incident
 from dq_platform.defs.agenda import ledger_report
 from dq_platform.defs.resources import Lake
@@ -35,15 +35,15 @@ class Resolution(Acknowledgement):
 
 
 def _job(
-    name: str, description: str, form: type[Acknowledgement], act: Callable[[Action, Any], Incident]
+    name: str, description: str, form: type[Acknowledgement], act: Callable[[Action, Any], list[Incident]]
 ) -> dg.JobDefinition:
     # Two ops of one name cannot share a code location, and a project may well have its own `resolve`.
     @dg.op(name=f"dq_{name}")
     def step(context: dg.OpExecutionContext, config: form, dq_lake: Lake) -> None:  # type: ignore[valid-type]
         given: Acknowledgement = config
         with dq_lake.handling(context.log) as builder:
-            incident = act(Action(builder.warehouse, given.incident_id, given.your_name, given.note), given)
-            context.log.info(f"{incident.incident_id} was {incident.event}.")
+            changed = act(Action(builder.warehouse, given.incident_id, given.your_name, given.note), given)
+            context.log.info(outcome(changed))
             context.log_event(ledger_report(builder, dq_lake))
 
     @dg.job(name=f"{name}_incident", description=description, executor_def=dg.in_process_executor)
@@ -62,6 +62,7 @@ INCIDENT_JOBS = [
     ),
     _job("assign", "Gives an incident another owner.", Assignment, lambda to, form: to.assign(form.assignee)),
     _job("snooze", "Silences an incident for a while.", Snooze, lambda to, form: to.snooze(form.duration)),
+    _job("split", "Makes a consequence a problem of its own.", Acknowledgement, lambda to, _: to.split()),
     _job(
         "resolve",
         "Closes an incident, and records where and how it was fixed.",

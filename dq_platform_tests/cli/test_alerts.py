@@ -1,5 +1,6 @@
 import json
 
+from dq_platform_tests.support import adf
 from dq_platform_tests.support.lakeflow import measured, rule
 from dq_platform_tests.support.receivers import Webhook
 
@@ -25,7 +26,7 @@ def test_send_has_a_dry_run_and_reports_a_failure_without_the_secret(estate, com
 def test_an_incident_is_followed_from_the_list_to_its_resolution(estate, command):
     estate.register(rule(threshold="1%"))
     estate.add(measured(1, 90))
-    assert "Incidents: 1 open (1 new)" in command("run").stdout
+    assert "Problems: 1 open (1 new)" in command("run").stdout
     [listed] = json.loads(command("incidents", "list", "--format", "json").stdout)
     incident_id = listed["incident_id"]
 
@@ -38,3 +39,28 @@ def test_an_incident_is_followed_from_the_list_to_its_resolution(estate, command
     assert [row["event"] for row in trail] == ["opened", "acknowledged", "resolved"]
     assert json.loads(command("incidents", "list", "--format", "json").stdout) == []
     assert "There is no incident" in command("incidents", "show", "nope").stderr
+
+
+def test_the_list_folds_consequences_fits_the_terminal_and_filters(estate, command, monkeypatch):
+    def listed(*filters):
+        problems = json.loads(command("incidents", "list", "--format", "json", *filters).stdout)
+        return sorted((leader["table_name"], len(leader["consequences"])) for leader in problems)
+
+    estate.configure(estate=[{"match": {"factory": "dev"}, "environment": "dev", "owner": "Lab"}])
+    failed = {"status": "Failed", "error": "The server cannot be reached, " * 9}
+    estate.add(
+        adf.pipeline("r1", "Failed"),
+        [adf.copy(n, "r1", 0, **failed, UserProperties={"table": f"erp.{n}"}) for n in "abcdefgh"],
+    )
+    estate.add(adf.pipeline("r2", "Failed", factory="dev", start=3000, Parameters={"table": "crm.z"}))
+    estate.refresh("dq_incidents")
+    monkeypatch.setenv("COLUMNS", "80")
+
+    lines = command("incidents", "list").stdout.splitlines()
+
+    assert max(map(len, lines)) == 80 and lines[-1] == "2 problems."
+    assert sum(line.startswith("    + ") for line in lines) == 6
+    assert listed("--table", "H") == listed("--until", "2026-11-03") == [("erp.a", 7)]
+    assert listed("--owner", "lab") == listed("--environment", "d*") == [("crm.z", 0)]
+    assert listed("--table", "rp.a") == []
+    assert "such as 4h" in command("incidents", "list", "--since", "yesterday").stderr

@@ -24,14 +24,14 @@ SELECT
   incident.incident_id,
   found.asset_id,
   found.upstream_failure,
-  impact.affected_datasets,
-  impact.affected_data_products,
+  found.affected_datasets,
+  first_names(array_remove(impact.downstream_products, coalesce(found.data_product, ''))) AS affected_data_products,
   found.subject_id,
   found.table_name,
   found.closed_as,
   found.recovery
 FROM dq_findings AS found
-LEFT JOIN asset_impact AS impact ON impact.asset_id = found.asset_id
+LEFT JOIN asset_impact AS impact ON impact.asset_id = node_id(found.table_name, found.asset_id)
 LEFT JOIN dq_incidents AS incident
   ON incident.kind = found.kind AND incident.subject_id = found.subject_id AND (incident.status IN ('Muted', 'Resolved') OR NOT found.is_muted)
   AND found.detected_at BETWEEN incident.first_detected_at AND incident.last_detected_at AND incident.status <> 'Withdrawn'

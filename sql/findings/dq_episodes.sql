@@ -19,6 +19,9 @@ summed AS (
   SELECT
     *,
     min(detected_at) OVER whole AS first_detected_at,
+    first_value(named_struct('began_at', began_at, 'root_key', coalesce(root_key, run_id), 'symptom', symptom, 'share', share_of_usual)) OVER (
+      PARTITION BY kind, subject_id, is_muted, episode ORDER BY made_good_by <=> 'retry', detected_at, run_id
+    ) AS onset,
     -- A failure that its retry deals with is no news.
     coalesce(max(CASE WHEN made_good_by IS DISTINCT FROM 'retry' THEN detected_at END) OVER whole, max(detected_at) OVER whole) AS last_detected_at,
     greatest(1, count(CASE WHEN made_good_by IS DISTINCT FROM 'retry' THEN 1 END) OVER whole) AS finding_count,
@@ -67,6 +70,14 @@ SELECT
   root_run_id,
   run_url,
   asset_id,
-  upstream_failure
+  upstream_failure,
+  onset.began_at AS began_at,
+  onset.root_key AS first_root_key,
+  onset.symptom AS symptom,
+  cause,
+  onset.share AS share_of_usual,
+  usual_gap_seconds,
+  dropping_rule_id,
+  affected_datasets
 FROM summed
 WHERE preference = 1

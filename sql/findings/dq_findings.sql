@@ -3,7 +3,35 @@
 -- storage: plumbing
 -- columns:
 --   table_name: The dataset, or the table that the run or step is labelled with.
-WITH seen AS (
+WITH placed AS (
+  SELECT
+    found.* EXCEPT (table_name, asset_id),
+    coalesce(found.table_name, found.dataset_name) AS table_name,
+    coalesce(found.asset_id, run.asset_id) AS asset_id,
+    run.severity AS run_severity,
+    run.owner_name AS run_owner,
+    run.environment AS run_environment,
+    CASE WHEN NOT run.is_continuous THEN run.started_at END AS run_started_at,
+    run.use_case,
+    run.root_run_id,
+    run.root_key,
+    run.run_url
+  FROM kind_findings AS found
+  LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND coalesce(run.run_key = found.run_key, run.workspace_id <=> found.workspace_id)
+),
+
+-- What settings say of a table counts for more than what they say of its pipeline, and for less than the registry.
+owned AS (
+  SELECT
+    *,
+    table_setting(:table_severities, asset_id, table_name) AS table_severity,
+    table_setting(:table_owners, asset_id, table_name) AS table_owner,
+    table_setting(:table_data_products, asset_id, table_name) AS table_product,
+    dataset_name IS NULL OR startswith(rule_id, 'AUTO-') AS is_unregistered
+  FROM placed
+),
+
+seen AS (
   SELECT
     found.kind,
     found.subject,
@@ -16,14 +44,21 @@ WITH seen AS (
     found.failed_at,
     found.made_good_by,
     found.likely_subject_id,
+    -- A failure or a whole run takes effect from the run's start, since it holds up all that would follow.
+    least(found.detected_at, found.failed_at, CASE WHEN found.symptom = 'failed' OR found.table_name IS NULL THEN found.run_started_at END) AS began_at,
+    found.symptom,
+    found.cause,
+    found.share_of_usual,
+    found.usual_gap_seconds,
     coalesce(found.is_noise, false) AS is_noise,
-    coalesce(found.severity, run.severity, :default_severity) AS severity,
-    coalesce(found.owner_name, run.owner_name) AS owner_name,
+    coalesce(if(is_unregistered, table_severity, NULL), found.severity, table_severity, run_severity, :default_severity) AS severity,
+    coalesce(if(is_unregistered, table_owner, NULL), found.owner_name, table_owner, run_owner) AS owner_name,
     -- A run has a use case and no data product, unless settings say which one that use case feeds.
     coalesce(
-      mapped(:data_products, NULL, NULL, coalesce(found.data_product, run.use_case), NULL), found.data_product, run.use_case
+      if(is_unregistered OR found.data_product IS NULL, table_product, NULL),
+      mapped(:data_products, NULL, NULL, coalesce(found.data_product, use_case), NULL), found.data_product, use_case
     ) AS data_product,
-    coalesce(found.environment, run.environment) AS environment,
+    coalesce(found.environment, run_environment) AS environment,
     found.workspace_id,
     found.pipeline_id,
     found.rule_id,
@@ -34,16 +69,15 @@ WITH seen AS (
     found.threshold,
     found.recovered_rate,
     found.dataset_name,
-    coalesce(found.table_name, found.dataset_name) AS table_name,
-    coalesce(found.aliases, array(coalesce(found.dataset_name, found.subject))) AS aliases,
+    found.table_name,
+    array_distinct(array_compact(array_append(coalesce(found.aliases, array(coalesce(found.dataset_name, found.subject))), found.table_name))) AS aliases,
     found.activity_name,
-    coalesce('dataset/' || found.dataset_name, found.asset_id, run.asset_id) AS asset_id,
+    coalesce('dataset/' || found.dataset_name, found.asset_id) AS asset_id,
     found.run_id,
-    run.root_run_id,
-    run.root_key,
-    run.run_url
-  FROM kind_findings AS found
-  LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND coalesce(run.run_key = found.run_key, run.workspace_id <=> found.workspace_id)
+    found.root_run_id,
+    found.root_key,
+    found.run_url
+  FROM owned AS found
   LEFT JOIN alert_clock AS clock ON clock.waits_for = found.waits_for
   LEFT JOIN alert_clock AS proof_clock ON proof_clock.waits_for = found.proof_waits_for
   WHERE found.waits_for IS NULL OR found.detected_at <= clock.known_until
@@ -103,6 +137,16 @@ first_failures AS (
   QUALIFY row_number() OVER (
     PARTITION BY own.kind, own.subject_id, own.run_id, own.detected_at ORDER BY failures.ended_at, failures.level DESC, failures.step, failures.run_id
   ) = 1
+),
+
+-- The tables downstream that did not load in the same end-to-end run.
+affected AS (
+  SELECT own.root_key, own.node, first_names(sort_array(collect_set(held.table_name))) AS names
+  FROM (SELECT DISTINCT root_key, node_id(table_name, asset_id) AS node FROM findings WHERE symptom IS NOT NULL) AS own
+  JOIN asset_impact AS impact ON impact.asset_id = own.node
+  JOIN table_loads AS held ON held.root_key = own.root_key AND array_contains(impact.downstream_datasets, held.table_name)
+  WHERE held.status IN ('Failed', 'Cancelled') OR held.is_blocked
+  GROUP BY own.root_key, own.node
 )
 
 SELECT
@@ -137,8 +181,16 @@ SELECT
   own.root_run_id,
   own.root_key,
   own.run_url,
-  first_failures.failure AS upstream_failure
+  first_failures.failure AS upstream_failure,
+  affected.names AS affected_datasets,
+  own.began_at,
+  own.symptom,
+  own.cause,
+  own.share_of_usual,
+  own.usual_gap_seconds,
+  own.dropping_rule_id
 FROM findings AS own
+LEFT JOIN affected ON affected.root_key = own.root_key AND affected.node = node_id(own.table_name, own.asset_id)
 LEFT JOIN edits ON edits.kind = own.kind AND edits.subject_id = own.subject_id AND edits.detected_at = own.detected_at
 LEFT JOIN first_failures
   ON first_failures.kind = own.kind AND first_failures.subject_id = own.subject_id AND first_failures.run_id <=> own.run_id

@@ -126,6 +126,12 @@ SELECT
   ended_at,
   CASE WHEN run_status = 'Succeeded' AND NOT is_retried THEN 'Succeeded, but failed' ELSE 'Failed' END
     || ' at ' || step || coalesce(': ' || left(error_message, 500), '') AS evidence,
+  CASE
+    WHEN startswith(step, 'rule "') THEN rule_stop(table_name)
+    -- A code alone says too little, and a container or a caller only passes on that something else failed.
+    WHEN inside IN (0, 3) AND step_ids IS NULL AND error_message RLIKE '[a-z]{2,} [a-z]{2,}|[^ -~]'
+      THEN left(regexp_replace(error_message, '[0-9a-f]{8}-[0-9a-f-]{27}', '[id]'), 1000)
+  END AS cause,
   CASE WHEN fails_root THEN root_run_id ELSE run_id END AS run_id,
   CASE WHEN fails_root THEN root_key ELSE run_key END AS run_key,
   CASE WHEN fails_root THEN root_workspace_id ELSE workspace_id END AS workspace_id,

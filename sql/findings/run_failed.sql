@@ -149,6 +149,9 @@ SELECT
   CASE WHEN run_kind = 'Pipeline update' THEN ended_at ELSE max(ended_at) OVER (PARTITION BY subject_id, run_key, is_retried) END AS detected_at,
   ended_at AS failed_at,
   evidence,
+  -- A caught step that moves no data leaves nothing unloaded.
+  CASE WHEN NOT may_be_probe THEN 'failed' END AS symptom,
+  cause,
   least(made_good_at, recoveries.recovered_at) AS recovered_at,
   CASE
     WHEN is_retried THEN 'retry'

@@ -49,6 +49,8 @@ SELECT
   subject,
   subject_id,
   stuck_at AS detected_at,
+  started_at AS failed_at,
+  'stuck' AS symptom,
   'Started ' || as_local_time(started_at, :time_zone) || ' and still ' || CASE WHEN root_status = 'Queued' THEN 'queued ' ELSE 'open ' END
     || as_span(seconds_between(started_at, stuck_at)) || ' later' || coalesce('; it usually takes ' || as_span(usual_seconds), '') || CASE
       WHEN status <> 'Running' THEN ''

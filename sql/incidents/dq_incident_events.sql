@@ -1,7 +1,7 @@
 -- description: The append-only trail of incidents. Each row holds what happened, and the incident as it was afterwards.
 -- grain: one row per incident and change
 -- key: incident_id, revision
--- written_with: dq_episodes
+-- written_with: dq_episodes, episode_runs, asset_edges
 CREATE TABLE dq_incident_events (
   incident_id STRING,
   revision INT COMMENT 'Counts the incident\'s changes, from 1.',

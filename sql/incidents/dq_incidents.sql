@@ -9,11 +9,29 @@
 --   owner_name: Who must act: the assignee, or else the owner from the registry or settings.
 --   table_name: The dataset, or the table that the run or step is labelled with.
 --   run_id: The run of the latest finding.
---   sla_due_at TIMESTAMP: When it must be acknowledged; NULL until its owner is told. A snooze moves it.
+--   sla_due_at TIMESTAMP: When it must be acknowledged; NULL until its owner is told, and on a consequence. A snooze moves it.
 --   minutes_to_acknowledge DOUBLE: From telling the owner, or else from opening, to the acknowledgement.
 --   minutes_to_resolve DOUBLE: From the first finding to the resolution.
 --   fix_location STRING: Source or Downstream; NULL where no one has recorded a fix.
 --   revision INT: The row of the trail that this is.
+WITH latest AS (
+  SELECT * FROM dq_incident_events QUALIFY row_number() OVER (PARTITION BY incident_id ORDER BY revision DESC) = 1
+),
+
+consequences AS (
+  SELECT
+    leader.incident_id AS leader_id,
+    first_names(sort_array(collect_set(CASE
+      WHEN member.table_name IS DISTINCT FROM leader.table_name AND member.symptom IS NOT NULL
+        AND lists(leader.affected_datasets, member.table_name) IS NOT TRUE THEN member.table_name
+    END))) AS tables,
+    collect_set(member.data_product) AS products
+  FROM latest AS member
+  JOIN latest AS leader ON leader.incident_id = member.caused_by
+  WHERE member.status <> 'Withdrawn'
+  GROUP BY leader.incident_id
+)
+
 SELECT
   incident_id,
   kind,
@@ -45,11 +63,13 @@ SELECT
   run_url,
   trail.asset_id,
   upstream_failure,
-  impact.affected_datasets,
-  impact.affected_data_products,
+  nullif(concat_ws(', ', trail.affected_datasets, consequences.tables), '') AS affected_datasets,
+  first_names(sort_array(array_remove(
+    array_distinct(flatten(array_compact(array(impact.downstream_products, consequences.products)))), coalesce(data_product, '')
+  ))) AS affected_data_products,
   opened_at,
   notified_at,
-  sla_due_at(notified_at, snoozed_until, severity, :sla_minutes) AS sla_due_at,
+  CASE WHEN caused_by IS NULL THEN sla_due_at(notified_at, snoozed_until, coalesce(problem_severity, severity), :sla_minutes) END AS sla_due_at,
   sla_breached_at,
   acknowledged_at,
   snoozed_until,
@@ -65,6 +85,6 @@ SELECT
   fix_rule_version,
   permitted_use,
   revision
-FROM dq_incident_events AS trail
-LEFT JOIN asset_impact AS impact ON impact.asset_id = trail.asset_id
-QUALIFY row_number() OVER (PARTITION BY incident_id ORDER BY revision DESC) = 1
+FROM latest AS trail
+LEFT JOIN asset_impact AS impact ON impact.asset_id = node_id(trail.table_name, trail.asset_id)
+LEFT JOIN consequences ON consequences.leader_id = trail.incident_id

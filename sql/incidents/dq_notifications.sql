@@ -6,7 +6,7 @@ CREATE TABLE dq_notifications (
   notification_id STRING COMMENT 'The message\'s id, which is the same on every try.',
   created_at TIMESTAMP COMMENT 'When the message was composed.',
   route STRING COMMENT 'The route from settings, or `log` for an incident that no route takes.',
-  event STRING COMMENT 'opened, passed, summary, escalated, reminder, closed or digest.',
+  event STRING COMMENT 'opened, affected, passed, summary, escalated, reminder, closed or digest.',
   title STRING COMMENT 'The message\'s title.',
   status STRING COMMENT 'Pending, Failed (it will be tried again), Sent, or Cancelled (its route was removed).',
   attempts INT COMMENT 'How often it was tried.',
@@ -15,5 +15,6 @@ CREATE TABLE dq_notifications (
   sent_at TIMESTAMP COMMENT 'When the receiver accepted it.',
   notices ARRAY<STRING> COMMENT 'What it tells, each as <incident>/<round>/<event>. No route is told one twice.',
   kinds ARRAY<STRING> COMMENT 'The kinds whose sensors send it.',
-  payload STRING COMMENT 'The message as JSON.'
+  payload STRING COMMENT 'The message as JSON.',
+  is_bulk BOOLEAN COMMENT 'Whether it tells of so many problems that a pager gets one page for all of them.'
 )

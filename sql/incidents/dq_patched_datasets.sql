@@ -23,3 +23,5 @@ FROM dq_incident_events
 WHERE event = 'resolved'
 -- A second resolution in the same round corrects the first.
 QUALIFY row_number() OVER (PARTITION BY incident_id, round ORDER BY revision DESC) = 1 AND fix <> 'source'
+  -- A consequence that its leader's fix has closed holds no patch of its own.
+  AND permitted_use IS NOT NULL

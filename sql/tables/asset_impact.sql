@@ -3,6 +3,9 @@
 -- grain: one row per asset that has datasets downstream
 -- columns:
 --   downstream_datasets ARRAY<STRING>: Every table downstream, in the order of their names.
+--   downstream_products ARRAY<STRING>: The data products that those belong to, by the registry or by settings.
+--   affected_datasets: The first twenty tables downstream, and how many more.
+--   affected_data_products: The first twenty of their data products.
 -- Nothing says which table of a generic pipeline reads what, so a walk reaches them only from that pipeline itself.
 WITH RECURSIVE onward AS (
   SELECT upstream_id, asset_id
@@ -30,6 +33,8 @@ products AS (
   JOIN dq_rule_versions AS rule
     ON lower(substring_index(rule.dataset, '.', -1)) = lower(substring_index(datasets.dataset_name, '.', -1))
     AND name_ends_with(datasets.dataset_name, rule.dataset) AND rule.valid_to IS NULL
+  UNION
+  SELECT dataset_name, table_setting(:table_data_products, '', dataset_name) FROM reached
 ),
 
 lists AS (
@@ -42,6 +47,7 @@ lists AS (
 SELECT
   start_id AS asset_id,
   datasets AS downstream_datasets,
+  products AS downstream_products,
   first_names(datasets) AS affected_datasets,
   first_names(products) AS affected_data_products
 FROM lists

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from dq_platform.alerts.channels.deadline import within
 from dq_platform.alerts.channels.errors import SendError
 from dq_platform.alerts.channels.message import Message
-from dq_platform.alerts.channels.view import Entry, View, body_text, view_of
+from dq_platform.alerts.channels.view import Entry, View, body_text, shortened, view_of
 from dq_platform.settings.alerts import Route
 
 _log = logging.getLogger(__name__)
@@ -69,7 +69,7 @@ def _server(url: str) -> _Server:
 
 
 def _mail(message: Message, sender: str, route: Route) -> EmailMessage:
-    view = view_of(message)
+    view = shortened(view_of(message), len(message.items))
     mail = EmailMessage(SMTP.clone(cte_type="7bit"))
     # Python and mail clients would decode =?...?=, which can hide a line break.
     mail["Subject"] = view.title.replace("=?", "= ?")

@@ -5,11 +5,24 @@ from typing import Literal
 
 import msgspec
 
-Event = Literal["opened", "passed", "summary", "escalated", "reminder", "closed", "digest"]
+Event = Literal["opened", "affected", "passed", "summary", "escalated", "reminder", "closed", "digest"]
+
+
+# A message about more problems than this is one page.
+MOST_PAGES = 10
+
+
+class Mention(msgspec.Struct, frozen=True, kw_only=True):
+    """An incident that a message names without telling of it in full."""
+
+    incident_id: str
+    status: str
+    headline: str
+    owner: str | None = None
 
 
 class Item(msgspec.Struct, frozen=True, kw_only=True):
-    """What a message says about one incident."""
+    """What a message says about one problem."""
 
     incident_id: str
     kind: str
@@ -29,6 +42,8 @@ class Item(msgspec.Struct, frozen=True, kw_only=True):
     facts: dict[str, str] = {}
     # Where to look: an http(s) address by label.
     links: dict[str, str] = {}
+    # The first of them.
+    consequences: list[Mention] = []
 
 
 class Message(msgspec.Struct, frozen=True, kw_only=True):
@@ -42,3 +57,12 @@ class Message(msgspec.Struct, frozen=True, kw_only=True):
     footer: str = ""
     # The zone in which people read `since`.
     time_zone: str = "UTC"
+    # The first of the problems that have no item, and the number of all of those.
+    more: list[Mention] = []
+    more_count: int = 0
+    # The pages that a closing ends, each by the id of its incident or bulk message. Release 0.1 gave none.
+    ends: list[str] | None = None
+
+    @property
+    def is_bulk(self) -> bool:
+        return len(self.items) + self.more_count > MOST_PAGES

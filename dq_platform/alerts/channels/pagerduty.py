@@ -5,7 +5,7 @@ from typing import Any
 
 from dq_platform.alerts.channels import web
 from dq_platform.alerts.channels.errors import SendError
-from dq_platform.alerts.channels.message import Message
+from dq_platform.alerts.channels.message import Item, Message
 from dq_platform.alerts.channels.view import view_of
 from dq_platform.settings.alerts import Route
 
@@ -38,20 +38,36 @@ def send(secret: str, route: Route, message: Message, timeout: float) -> None:
 
 def _events(message: Message) -> list[dict[str, Any]]:
     if message.event == "closed":
-        return [{"event_action": "resolve", "dedup_key": item.incident_id} for item in message.items]
+        keys = [item.incident_id for item in message.items] if message.ends is None else message.ends
+        return [{"event_action": "resolve", "dedup_key": key} for key in keys]
     view = view_of(message)
-    events = []
-    for item, entry in zip(message.items, view.entries, strict=True):
-        details = {"Detail": entry.detail, **entry.facts}
-        if view.notes:
-            details["Next"] = " ".join(view.notes)
-        event: dict[str, Any] = {
-            "payload": {"summary": entry.headline or view.title, "source": "dq_platform", "custom_details": details},
-            "links": [{"href": url, "text": label} for label, url in entry.links.items()],
-        }
-        # A digest, and a failure that is over, must page no one. Without an action it is a change, which never does.
-        if message.event != "digest" and not item.closed_as:
-            event["payload"] |= {"severity": _SEVERITIES.get(item.severity, "error"), "class": item.kind}
-            event |= {"event_action": "trigger", "dedup_key": item.incident_id}
-        events.append(event)
-    return events
+    if message.is_bulk:
+        # The open ones come first, and the most severe of those.
+        details = {f"{place + 1:02}. {entry.headline}": entry.detail for place, entry in enumerate(view.entries[:20])}
+        return [_event(message, message.items[0], message.id, view.title, details, {})]
+    return [
+        _event(
+            message,
+            item,
+            item.incident_id,
+            entry.headline or view.title,
+            {"Detail": entry.detail, **entry.facts},
+            entry.links,
+        )
+        for item, entry in zip(message.items, view.entries, strict=True)
+    ]
+
+
+def _event(
+    message: Message, item: Item, key: str, summary: str, details: dict[str, str], links: dict[str, str]
+) -> dict[str, Any]:
+    details = details | ({"Next": message.footer} if message.footer else {})
+    event: dict[str, Any] = {
+        "payload": {"summary": summary, "source": "dq_platform", "custom_details": details},
+        "links": [{"href": url, "text": label} for label, url in links.items()],
+    }
+    # Without an action it is a change, which pages no one.
+    if message.event not in ("digest", "affected") and not item.closed_as:
+        event["payload"] |= {"severity": _SEVERITIES.get(item.severity, "error"), "class": item.kind}
+        event |= {"event_action": "trigger", "dedup_key": key}
+    return event

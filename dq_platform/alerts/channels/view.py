@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Literal, TypeVar
+from typing import Literal
 from urllib.parse import quote
 from zoneinfo import ZoneInfo
 
@@ -12,9 +12,8 @@ import msgspec
 from dq_platform.alerts.channels.message import Item, Message
 
 Tone = Literal["urgent", "warning", "good", "calm"]
-Payload = TypeVar("Payload")
 
-MOST_FACTS = 12
+MOST_FACTS = 13
 MOST_LINKS = 3
 # Controls, marks that reorder the text around them, and halves of a surrogate pair.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -35,6 +34,8 @@ class View:
     entries: list[Entry]
     # The lines below the entries.
     notes: list[str]
+    # How many problems have no entry.
+    left_out: int = 0
 
 
 def view_of(message: Message) -> View:
@@ -42,24 +43,29 @@ def view_of(message: Message) -> View:
     title, footer = _line(message.title, 400) or "Data quality alert", _line(message.footer, 400)
     if len(entries) == 1 and entries[0].headline in title:
         entries = [replace(entries[0], headline="")]
-    return View(title, _tone(message), entries, [footer] if footer else [])
+    return View(title, _tone(message), entries, [footer] if footer else [], message.more_count)
 
 
-def fitted(view: View, render: Callable[[View], Payload], *, most_bytes: int, most_entries: int) -> Payload:
+def fitted[Payload](view: View, render: Callable[[View], Payload], *, most_bytes: int, most_entries: int) -> Payload:
     """Renders as many of the first entries as fit, and at least one, with a note on the rest."""
     count = min(len(view.entries), most_entries)
     while True:
-        left_out = len(view.entries) - count
-        note = [f"{left_out} more not shown here. The table dq_incidents has them all."] if left_out else []
-        payload = render(replace(view, entries=view.entries[:count], notes=note + view.notes))
+        payload = render(shortened(view, count))
         if count <= 1 or len(msgspec.json.encode(payload)) <= most_bytes:
             return payload
         count -= 1
 
 
+def shortened(view: View, count: int) -> View:
+    """Its first entries, with a note on all that is left out."""
+    left_out = view.left_out + len(view.entries[count:])
+    note = [f"{left_out:,} more not shown here. The table dq_incidents has them all."] if left_out else []
+    return replace(view, entries=view.entries[:count], notes=note + view.notes, left_out=0)
+
+
 def as_text(message: Message) -> str:
     """Line breaks are its only control characters, and all of them are the layout's."""
-    view = view_of(message)
+    view = shortened(view_of(message), len(message.items))
     return f"{view.title}\n\n{body_text(view)}".rstrip()
 
 
@@ -97,7 +103,7 @@ def _tone(message: Message) -> Tone:
         return "good" if is_fixed and all(item.status != "Muted" for item in message.items) else "calm"
     if message.event == "digest":
         return "calm"
-    if message.event == "passed":
+    if message.event in ("passed", "affected"):
         return "warning"
     is_severe = any(item.severity in ("High", "Critical") for item in message.items)
     return "urgent" if is_severe or message.event == "escalated" else "warning"

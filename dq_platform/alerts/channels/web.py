@@ -55,7 +55,7 @@ def _exchange(request: Request, timeout: float) -> None:
             _check(response)
     except URLError as error:
         raise error.reason if isinstance(error.reason, OSError) else error from None
-    except (InvalidURL, UnicodeError):
+    except InvalidURL, UnicodeError:
         raise SendError(_BAD_URL) from None
     except HTTPException:
         raise SendError("The receiver gave no valid HTTP answer.") from None
@@ -76,6 +76,6 @@ def _seconds(retry_after: str) -> float | None:
         return float(retry_after)
     try:
         moment = parsedate_to_datetime(retry_after)
-    except (ValueError, OverflowError):
+    except ValueError, OverflowError:
         return None
     return max(0.0, (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds())

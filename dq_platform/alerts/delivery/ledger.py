@@ -25,19 +25,20 @@ class Notification:
     notices: list[str]
     kinds: list[str]
     payload: str
+    is_bulk: bool | None = None
 
 
-def unsent(warehouse: "Warehouse") -> list[Notification]:
+def unsent(warehouse: Warehouse) -> list[Notification]:
     rows = warehouse.rows(
         f"SELECT * FROM {LEDGER} WHERE next_attempt_at IS NOT NULL ORDER BY created_at, notification_id"
     )
     return [Notification(**row) for row in rows]
 
 
-def routes(warehouse: "Warehouse") -> set[str]:
+def routes(warehouse: Warehouse) -> set[str]:
     """Those for which a message was ever composed."""
     return {row["route"] for row in warehouse.rows(f"SELECT DISTINCT route FROM {LEDGER} WHERE status <> 'Cancelled'")}
 
 
-def store(warehouse: "Warehouse", notifications: list[Notification]) -> None:
+def store(warehouse: Warehouse, notifications: list[Notification]) -> None:
     warehouse.upsert(LEDGER, [vars(notification) for notification in notifications])

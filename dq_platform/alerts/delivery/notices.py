@@ -1,6 +1,6 @@
-"""Works out what each route has still to be told about an incident, and from when."""
+"""Works out what each route has still to be told about a problem, and from when."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, time, timedelta
 
@@ -17,22 +17,36 @@ Told = Mapping[str, Mapping[str, datetime | None]]
 
 
 @dataclass(frozen=True)
+class Problem:
+    leader: Incident
+    consequences: Sequence[Incident]
+    escalates_at: datetime | None
+
+    @property
+    def present(self) -> list[Incident]:
+        """The consequences that are open, or ended in the leader's present round."""
+        return [one for one in self.consequences if one.is_open or one.event_at >= self.leader.opened_at]
+
+
+@dataclass(frozen=True)
 class Notice:
+    problem: Problem
+    # The leader, unless this closes a consequence that the route was told of.
     incident: Incident
     event: Event
     route: str
     due_at: datetime
-    # False once the file of the incident's kind was removed.
-    has_own_sensor: bool = True
 
     @property
     def key(self) -> str:
         return notice_key(self.incident, self.event)
 
     @property
-    def kind(self) -> str:
-        """The kind whose sensor sends it."""
-        return self.incident.kind if self.has_own_sensor and self.event != "escalated" else SLA_KIND
+    def kinds(self) -> set[str]:
+        """The kinds whose sensors send it. Any one will do, so that a sensor which is off hides no other kind."""
+        if self.event == "escalated":
+            return {SLA_KIND}
+        return {one.kind for one in (self.incident, *self.problem.present) if not one.is_noise} or {self.incident.kind}
 
 
 def notice_key(incident: Incident, event: Event, round_: int | None = None) -> str:
@@ -44,38 +58,78 @@ def incident_of(key: str) -> str:
     return key.partition("/")[0]
 
 
-def outstanding(incident: Incident, told: Told, escalates_at: datetime | None, settings: Settings) -> Iterator[Notice]:
+def outstanding(problem: Problem, told: Told, settings: Settings) -> Iterator[Notice]:
     routes = {LOG_ROUTE, *(route.name for route in settings.alerts.routes)}
-    for notice in _wanted(incident, told, escalates_at, settings):
+    wanted = _while_open if problem.leader.is_open else _once_closed
+    for notice in (*wanted(problem, told, settings), *_closings(problem, told, settings)):
         if notice.route in routes and notice.route not in told.get(notice.key, {}):
             yield notice
 
 
-def _wanted(incident: Incident, told: Told, escalates_at: datetime | None, settings: Settings) -> Iterator[Notice]:
-    was_announced = notice_key(incident, "opened") in told
-    if incident.is_open and (was_announced or not incident.is_noise):
-        awake_at = incident.snoozed_until or incident.opened_at
-        for route in _routes(incident, settings) or [LOG_ROUTE]:
-            yield Notice(incident, "opened", route, awake_at)
-        for route, sent_at in told.get(notice_key(incident, "opened"), {}).items():
-            if incident.snoozed_until and sent_at and sent_at < incident.snoozed_until:
-                yield Notice(incident, "reminder", route, awake_at)
-        # An incident escalates once in its life: not again in a later round, nor to a route that is added later.
-        if escalates_at and incident.status == "Open" and not _has_escalated(incident, told):
-            for route in _routes(incident, settings, escalation=True) or _reached(told, notice_key(incident, "opened")):
-                yield Notice(incident, "escalated", route, escalates_at)
-    elif not incident.is_open and (notified_routes := _told_it_is_open(incident, told)):
-        for route in notified_routes:
-            yield Notice(incident, "closed", route, incident.event_at)
-    elif any(notice_key(incident, event) in told for event in ("opened", "passed", "closed", "digest")):
+def _while_open(problem: Problem, told: Told, settings: Settings) -> Iterator[Notice]:
+    leader = problem.leader
+    if leader.is_noise and notice_key(leader, "opened") not in told:
+        yield from _once_closed(problem, told, settings)
         return
-    elif _is_an_untold_failure(incident):
-        for route in _routes(incident, settings) or [LOG_ROUTE]:
-            yield Notice(incident, "passed", route, incident.opened_at)
-    elif _is_for_the_digest(incident):
+    awake_at = leader.snoozed_until or leader.opened_at
+    own = _routes(problem, settings) or [LOG_ROUTE]
+    announced = _stand_ins(problem, told) | dict(told.get(notice_key(leader, "opened"), {}))
+    untold = [route for route in own if route not in announced]
+    yield from (Notice(problem, leader, "opened", route, awake_at) for route in untold)
+    for route, sent_at in announced.items():
+        if leader.snoozed_until and sent_at and sent_at < leader.snoozed_until:
+            yield Notice(problem, leader, "reminder", route, awake_at)
+
+    members = [leader, *problem.present]
+    informed = {*own, *announced, *(route for one in members for route in told.get(notice_key(one, "affected"), {}))}
+    others = _matching([one for one in problem.present if one.is_open and not one.is_noise], settings)
+    yield from (
+        Notice(problem, leader, "affected", route, leader.opened_at) for route in others if route not in informed
+    )
+
+    # A problem escalates once in its life: not again in a later round, nor to a route that is added later.
+    is_due = problem.escalates_at and leader.status == "Open" and (leader.notified_at or not untold)
+    if is_due and problem.escalates_at and not any(_has_escalated(one, told) for one in members):
+        reached = [route for route, sent_at in announced.items() if sent_at]
+        for route in _routes(problem, settings, escalation=True) or reached:
+            yield Notice(problem, leader, "escalated", route, problem.escalates_at)
+
+
+def _once_closed(problem: Problem, told: Told, settings: Settings) -> Iterator[Notice]:
+    """For what no one was told of while it was open, and for noise."""
+    leader = problem.leader
+    keys = (notice_key(one, event) for one in (leader, *problem.present) for event in ("opened", "passed", "closed"))
+    if notice_key(leader, "digest") in told or any(key in told for key in keys) or _told_it_is_open(leader, told):
+        return
+    # A consequence that is still open must not wait for the digest.
+    if _is_an_untold_failure(leader) or any(one.is_open and not one.is_noise for one in problem.consequences):
+        for route in _routes(problem, settings) or [LOG_ROUTE]:
+            yield Notice(problem, leader, "passed", route, leader.opened_at)
+    elif _is_for_the_digest(leader):
         pagers = {route.name for route in settings.alerts.routes if route.channel == "pagerduty"}
-        for route in [name for name in _routes(incident, settings) if name not in pagers] or [LOG_ROUTE]:
-            yield Notice(incident, "digest", route, _next_digest(incident.opened_at, settings))
+        for route in [name for name in _routes(problem, settings) if name not in pagers] or [LOG_ROUTE]:
+            yield Notice(problem, leader, "digest", route, _next_digest(leader.opened_at, settings))
+
+
+def _closings(problem: Problem, told: Told, settings: Settings) -> Iterator[Notice]:
+    """A route that knows an open problem only by a consequence hears of no end until the leader's."""
+    leader = problem.leader
+    waiting = _stand_ins(problem, told).keys() & _routes(problem, settings) if leader.is_open else set()
+    for incident in (one for one in (leader, *problem.consequences) if not one.is_open):
+        routes = (route for route in _told_it_is_open(incident, told) if route not in waiting)
+        yield from (Notice(problem, incident, "closed", route, incident.event_at) for route in routes)
+
+
+def _stand_ins(problem: Problem, told: Told) -> dict[str, datetime | None]:
+    """The routes that were paged for a consequence before the leader took over, each with when it accepted that."""
+    leader, routes = problem.leader, dict[str, datetime | None]()
+    for one in problem.consequences:
+        closed = told.get(notice_key(one, "closed"), {})
+        routes |= {route: at for route, at in told.get(notice_key(one, "opened"), {}).items() if route not in closed}
+    knows_leader = {
+        route for n in range(1, leader.round + 1) for route in told.get(notice_key(leader, "opened", n), {})
+    }
+    return {route: at for route, at in routes.items() if route not in knows_leader}
 
 
 def _reached(told: Told, key: str) -> list[str]:
@@ -118,6 +172,26 @@ def _next_digest(after: datetime, settings: Settings) -> datetime:
     return today if today > local else today + timedelta(days=1)
 
 
-def _routes(incident: Incident, settings: Settings, *, escalation: bool = False) -> list[str]:
-    facts = {name: getattr(incident, name) for name in ("owner", "data_product", "environment", "severity", "kind")}
-    return [route.name for route in matching_routes(settings.alerts, escalation=escalation, **facts)]
+def _routes(problem: Problem, settings: Settings, *, escalation: bool = False) -> list[str]:
+    """Those of the leader and of its own team's consequences. If it has none, the other teams' must act."""
+    leader, present = problem.leader, [one for one in problem.present if not one.is_noise]
+    team = [
+        one for one in present if one.owner in (None, leader.owner) and one.data_product in (None, leader.data_product)
+    ]
+    return _matching([leader, *team], settings, escalation, leader.urgency) or _matching(present, settings, escalation)
+
+
+def _matching(
+    incidents: list[Incident], settings: Settings, escalation: bool = False, severity: str | None = None
+) -> list[str]:
+    names = ("owner", "data_product", "environment", "kind", "severity")
+    distinct = {
+        (i.owner, i.data_product, i.environment, i.kind, level)
+        for i in incidents
+        for level in {i.severity, severity or i.severity}
+    }
+    found = (
+        matching_routes(settings.alerts, escalation=escalation, **dict(zip(names, facts, strict=True)))
+        for facts in distinct
+    )
+    return sorted({route.name for routes in found for route in routes})

@@ -12,10 +12,13 @@ if TYPE_CHECKING:
 TRAIL = "dq_incident_events"
 LATEST = f"SELECT * FROM {TRAIL} QUALIFY row_number() OVER (PARTITION BY incident_id ORDER BY revision DESC) = 1"
 OPEN = "status IN ('Open', 'Acknowledged')"
+PROBLEM = "coalesce(caused_by, incident_id)"
 # These are told even if a later run has recovered them by then.
 FAILURE_KINDS = ("run_failed", "failed_early")
 # The kind whose sensor sends escalations.
 SLA_KIND = "sla_breached"
+
+SEVERITIES = ("Low", "Medium", "High", "Critical")
 
 FoundBy = Literal["first load", "upgrade", "cycle"]
 
@@ -55,6 +58,14 @@ class Episode:
     recovery: str | None = None
     made_good_by: str | None = None
     likely_subject_id: str | None = None
+    began_at: datetime | None = None
+    first_root_key: str | None = None
+    symptom: str | None = None
+    cause: str | None = None
+    share_of_usual: float | None = None
+    usual_gap_seconds: float | None = None
+    dropping_rule_id: str | None = None
+    affected_datasets: str | None = None
 
     @property
     def series(self) -> tuple[str, str | None]:
@@ -93,14 +104,6 @@ class Incident(Episode):
     is_limit_changed: bool | None = None
     merged_into: str | None = None
     found_by: FoundBy | None = None
-    began_at: datetime | None = None
-    first_root_key: str | None = None
-    symptom: str | None = None
-    cause: str | None = None
-    share_of_usual: float | None = None
-    usual_gap_seconds: float | None = None
-    dropping_rule_id: str | None = None
-    affected_datasets: str | None = None
     caused_by: str | None = None
     is_downstream: bool | None = None
     is_split: bool | None = None
@@ -114,18 +117,37 @@ class Incident(Episode):
     def owner(self) -> str | None:
         return self.assignee or self.owner_name
 
+    @property
+    def problem(self) -> str:
+        """The id of its leader, which may be its own."""
+        return self.caused_by or self.incident_id
+
+    @property
+    def urgency(self) -> str:
+        """The severity that routes and the SLA go by."""
+        return self.problem_severity or self.severity
+
     def after(self, event: str, at: datetime, **changes: Any) -> Self:
         """The next row of its trail."""
         changes = {"actor": None, "note": None, **changes}
         return replace(self, revision=self.revision + 1, event=event, event_at=at, **changes)
 
 
-def current(warehouse: "Warehouse", where: str, **parameters: "Value") -> list[Incident]:
+def severity_rank(severity: str) -> int:
+    return SEVERITIES.index(severity) if severity in SEVERITIES else -1
+
+
+def in_problems_where(condition: str) -> str:
+    """A condition for all members of the problems in which some incident meets this one."""
+    return f"{PROBLEM} IN (SELECT {PROBLEM} FROM ({LATEST}) AS member WHERE {condition})"
+
+
+def current(warehouse: Warehouse, where: str, **parameters: Value) -> list[Incident]:
     """The incidents whose latest row meets the condition, the most severe first."""
     order = "severity_rank(severity) DESC, first_detected_at, incident_id"
     rows = warehouse.rows(f"SELECT * FROM ({LATEST}) AS incident WHERE {where} ORDER BY {order}", **parameters)
     return [Incident(**row) for row in rows]
 
 
-def record(warehouse: "Warehouse", changes: Iterable[Incident]) -> None:
+def record(warehouse: Warehouse, changes: Iterable[Incident]) -> None:
     warehouse.append(TRAIL, [vars(incident) for incident in changes])

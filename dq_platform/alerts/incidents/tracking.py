@@ -17,9 +17,11 @@ from dq_platform.alerts.incidents.incident import (
     FoundBy,
     Incident,
     current,
+    in_problems_where,
     record,
 )
 from dq_platform.alerts.incidents.pairing import SharedRuns, paired
+from dq_platform.alerts.problems.grouping import Problems
 from dq_platform.engines.warehouse import Warehouse
 
 # How long the record of a failure's cause can take to follow that of the step which it failed.
@@ -47,24 +49,34 @@ _SHARED_RUNS = f"""
 
 @dataclass(frozen=True)
 class Tracked:
-    changes: list[Incident]
+    # The leaders of the new problems.
+    opened: list[Incident]
+    recovered: int
     open_count: int
-    # When an episode that waits for its cause must be looked at again, as a Unix time.
+    # When time alone changes something, as a Unix time.
     held_until: float | None
 
 
 def track_incidents(warehouse: Warehouse, now: datetime, rules: dict[str, str]) -> Tracked:
-    """Opens, updates and closes incidents. `rules` is what `edits.digests` gives."""
+    """Opens, updates, groups and closes incidents. `rules` is what `edits.digests` gives."""
     before = warehouse.recall("tracking")
     edits = Edits.between(before.get("rules", {}), rules)
-    still_open = {incident.incident_id: incident for incident in current(warehouse, OPEN)}
+    members = current(warehouse, in_problems_where(OPEN))
+    still_open = {incident.incident_id: incident for incident in members if incident.is_open}
     changes, held = _changes(warehouse, now, _found_by(warehouse, before), edits, still_open)
-    record(warehouse, changes)
+    problems = Problems(members, changes, now)
+    problems.regroup(warehouse)
+    record(warehouse, problems.rows.values())
     warehouse.remember("tracking", {"rules": rules})
-    still_open |= {incident.incident_id: incident for incident in changes}
-    count = sum(incident.is_open and not incident.is_noise for incident in still_open.values())
-    due = ((episode.last_detected_at + WAIT_FOR_CAUSE).timestamp() for episode in held)
-    return Tracked(changes, count, min(due, default=None))
+
+    shown = [incident for incident in problems.incidents.values() if incident.is_open and not incident.is_noise]
+    due = [episode.last_detected_at + WAIT_FOR_CAUSE for episode in held] + [problems.next_promotion]
+    return Tracked(
+        opened=[i for i in shown if not i.caused_by and i.opened_at == now],
+        recovered=sum(i.event == "recovered" and not (i.is_noise or i.caused_by) for i in changes),
+        open_count=len({incident.problem for incident in shown}),
+        held_until=min((at.timestamp() for at in due if at), default=None),
+    )
 
 
 def _changes(

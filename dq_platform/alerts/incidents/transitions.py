@@ -19,6 +19,7 @@ _CLEARED = dict.fromkeys(
             "merged_into",
             "is_limit_changed",
         ),
+        *("caused_by", "is_downstream", "problem_severity"),
         *("fix", "fix_reason", "fix_fields", "fix_rule_version", "permitted_use"),
     ]
 )
@@ -54,6 +55,13 @@ def followed(incident: Incident, episode: Episode, now: datetime, edits: Edits) 
     state = _CLEARED | {"status": "Open", "settled_until": settled_until, "found_by": "cycle"}
     state |= _closing(ended_at, episode.last_closed_as) if ended_at else {}
     return incident.after("reopened", now, **seen, **state, round=incident.round + 1, opened_at=now)
+
+
+def promoted(incident: Incident, leader: Incident, event: str, now: datetime, **changes: Any) -> Incident:
+    """Makes a consequence a problem of its own. It starts a round, so that it is told and has an SLA."""
+    state = _CLEARED | {"status": "Open", "is_limit_changed": incident.is_limit_changed}
+    assignee = None if incident.assignee == leader.assignee else incident.assignee
+    return incident.after(event, now, **state, **changes, assignee=assignee, round=incident.round + 1, opened_at=now)
 
 
 def _has_failed_again(incident: Incident, episode: Episode) -> bool:

@@ -177,10 +177,11 @@ def test_noise_that_grows_into_a_real_rise_is_told(team, estate):
     assert events(hook) == ["opened"]
 
 
-def test_only_the_kinds_that_are_asked_for_are_sent(team, estate):
+def test_only_the_problems_with_a_kind_that_is_asked_for_are_sent(team, estate):
     hook = team.route()
-    estate.add(measured(1, 90, action="DROP"))
+    estate.add(measured(1, 90, action="DROP"), measured(2, 90, dataset="main.other.orders", pipeline="p2"))
 
     team.deliver(kinds={"drop_rate_exceeded"})
 
-    assert [item["kind"] for item in hook.messages[0]["items"]] == ["drop_rate_exceeded"]
+    [[item]] = (message["items"] for message in hook.messages)
+    assert item["facts"]["Also (1)"] == "Too many rows were dropped: main.sales.orders"

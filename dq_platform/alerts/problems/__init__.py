@@ -1,0 +1,1 @@
+"""Groups incidents into problems: a leading incident with its consequences."""

@@ -1,0 +1,92 @@
+"""Plants many kinds of problem among healthy simulated loads. PLANTED_SEEDS says how many estates to try."""
+
+import os
+
+import pytest
+
+from dq_platform_tests.support.clock import DAY, HOUR
+from dq_platform_tests.support.estate import flattened
+from dq_platform_tests.support.sites import Site
+
+LAST = 46
+DOWN, DENIED, MISSING = "The server cannot be reached", "Permission was denied", "A column is missing"
+# For each site: its last nights, and the kind and table of each leader. A night of None does not run.
+PLANTED = {
+    "one_copy": ([{"errors": {"b": MISSING}}], [("run_failed", "b")]),
+    "all_copies": ([{"errors": dict.fromkeys("abcd", DOWN)}], [("run_failed", "a")]),
+    "two_errors": ([{"errors": {"a": DENIED, "c": MISSING}}], [("run_failed", "a"), ("run_failed", "c")]),
+    "failed_and_empty": (
+        [{"errors": {"a": DENIED}, "shares": {"d": 0}}],
+        [("run_failed", "a"), ("volume_anomaly", "d")],
+    ),
+    "lookup": ([{"lookup": DENIED}], [("run_failed", None)]),
+    "task": ([{"task": True}], [("run_failed", None)]),
+    "rule": ([{"stops": True}] * 2, [("failed_early", "silver")]),
+    "crash": ([{"crashes": "bronze"}], [("run_failed", "bronze")]),
+    "small_copy": ([{"shares": {"c": 0.2, "bronze": 0.3}}], [("volume_anomaly", "c")]),
+    "small_then_crash": (
+        [{"shares": {"c": 0.2}, "crashes": "bronze"}],
+        [("run_failed", "bronze"), ("volume_anomaly", "c")],
+    ),
+    "all_empty": ([{"shares": dict.fromkeys(["a", "b", "c", "d", "bronze"], 0)}], [("volume_anomaly", "a")]),
+    "doubled": ([{"shares": {"silver": 2}}], [("volume_anomaly", "silver")]),
+    "vanished": ([{"shares": {"d": None}}] * 3, [("data_late", "d")]),
+    "no_run": ([None], [("data_late", None)]),
+    "stuck": ([{"hangs": True}], [("run_stuck", None)]),
+    "rising": ([{"warned": rate} for rate in (0.008, 0.014, 0.019, 0.03)], [("threshold_exceeded", "silver")]),
+    "dropping": ([{"dropped": 0.04}], [("threshold_exceeded", "silver")]),
+    "retry": ([{"retried": "ab"}] * 2, []),
+    "healthy": ([], []),
+    "calm": ([], []),
+}
+
+
+@pytest.mark.parametrize("seed", range(int(os.environ.get("PLANTED_SEEDS", 1))))
+def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_else_pages(team, estate, seed):
+    hook = team.route()
+    team.configure(sla_minutes={"medium": 10**6})
+    estate.configure(estate=[{"match": {"factory": name}, "environment": name} for name in ("prod", "dev")])
+    sites, twin = [Site(name, seed) for name in PLANTED], Site("calm", seed, "dev")
+    estate.register(*(rule for site in sites for rule in site.rules()))
+    nights = {site: [{}] * (LAST + 1 - len(PLANTED[site.name][0])) + PLANTED[site.name][0] for site in sites}
+    nights[twin] = [{}] * LAST + [{"errors": {"a": DOWN}}]
+    records = [
+        (day, record)
+        for site, plans in nights.items()
+        for day, plan in enumerate(plans)
+        if plan is not None
+        for record in flattened(site.night(day, **plan))
+    ]
+
+    estate.add([record for day, record in records if day < LAST])
+    team.deliver(LAST * DAY)
+    # Databricks tells of the last night after ADF has.
+    estate.add([record for day, record in records if day == LAST and "category" in record])
+    team.deliver(LAST * DAY + 6 * HOUR)
+    estate.add([record for day, record in records if day == LAST and "category" not in record])
+    team.deliver(LAST * DAY + 18 * HOUR)
+
+    incidents = estate.rows("dq_incidents", "status = 'Open' AND NOT is_noise")
+    found = {name: [] for name in (*PLANTED, "dev")}
+    for leader in (row for row in incidents if not row["caused_by"]):
+        table = leader["table_name"] and leader["table_name"].rpartition(".")[2]
+        found[site_of(leader)].append((leader["kind"], table))
+    expected = {name: leaders for name, (_, leaders) in PLANTED.items()} | {"dev": [("run_failed", "a")]}
+    assert {name: sorted(leaders) for name, leaders in found.items()} == expected
+
+    problem_of = {row["incident_id"]: row["caused_by"] or row["incident_id"] for row in incidents}
+    assert all(
+        site_of(row) == site_of(leader)
+        for row in incidents
+        for leader in incidents
+        if leader["incident_id"] == row["caused_by"]
+    )
+    pages = [message for message in hook.messages if message["event"] not in ("digest", "closed")]
+    paged = [problem_of.get(item["incident_id"], item) for message in pages for item in message["items"]]
+    assert sorted(paged, key=str) == sorted(set(problem_of.values()))
+
+
+def site_of(incident):
+    if incident["environment"] == "dev":
+        return "dev"
+    return max((name for name in PLANTED if name in incident["subject"]), key=len)
