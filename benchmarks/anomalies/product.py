@@ -11,7 +11,7 @@ from dq_platform.formats import duck
 from dq_platform.settings import Settings
 from dq_platform.settings.parameters import sql_parameters
 
-INPUTS = ("etl_audit", "end_to_end_runs", "alert_flow_runs", "zero_rows")
+INPUTS = ("etl_audit", "end_to_end_runs", "alert_flow_runs", "table_loads", "zero_rows")
 STEPS = ("anomaly_series", "anomaly_scores", "volume_anomaly")
 
 
@@ -24,10 +24,10 @@ def anomalous_days(all_rows: Sequence[Sequence[int]]) -> list[set[int]]:
         connection.register("series", pa.table({"number": range(len(all_rows)), "counts": all_rows}))
         connection.execute(f"""
             INSERT INTO etl_audit BY NAME
-            SELECT number AS pipeline_name, number AS asset_id, day AS run_id, 'Succeeded' AS status, rows_copied,
+            SELECT number AS pipeline_name, number AS asset_id, day AS run_id, 'Succeeded' AS status, rows_unlabelled,
               false AS validate_only, false AS is_future,
               DATE '{FIRST_DAY}' + day::INT AS run_date, run_date AS started_at, run_date AS ended_at
-            FROM (SELECT number, unnest(counts) AS rows_copied, unnest(range(len(counts))) AS day FROM series)
+            FROM (SELECT number, unnest(counts) AS rows_unlabelled, unnest(range(len(counts))) AS day FROM series)
         """)
         for name in STEPS:
             connection.execute(f"CREATE TABLE {name} AS {to_duckdb(catalog.query_of(catalog[name]), parameters)}")

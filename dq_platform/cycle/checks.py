@@ -35,9 +35,14 @@ def judge(builder: Builder, check: Table) -> Verdict:
         return faults, messages, as_markdown(found.drop_columns("_faults")) if faults else ""
 
     reads, memory = builder.readable(check.inputs), builder.memories[WRITER]
+    last = memory.records.get(check.id)
     faults, messages, sample = memory.unless_unchanged(check.id, run, reads=reads, facts=builder.facts(check))
-    is_warning = check.header.get("severity", "").strip().lower() == "warn"
-    return Verdict(check.checked_table, check.name, faults, messages, sample, is_warning)
+    severity = check.header.get("severity", "").strip().lower()
+    if severity == "note":
+        # Advice fails nothing, and is shown again only when it changes.
+        is_new = bool(set(messages).difference(last.result[1] if last else ()))
+        return Verdict(check.checked_table, check.name, 0, messages, has_note=is_new)
+    return Verdict(check.checked_table, check.name, faults, messages, sample, is_warning=severity == "warn")
 
 
 def judge_registry(builder: Builder) -> Verdict:

@@ -2,16 +2,19 @@
 
 import os
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from dq_platform.doctor import azure, databricks
 from dq_platform.doctor.finding import Finding
 from dq_platform.engines.warehouse import Warehouse
-from dq_platform.errors import UserError
+from dq_platform.errors import UserError, WarehouseError
 from dq_platform.rules.registry import read_registry
 from dq_platform.settings import Settings, places
 from dq_platform.sources.files.folders import list_files
+
+LABEL_CHECK = "etl_audit.generic_pipelines_name_their_tables"
 
 
 def examine(settings: Settings) -> Iterator[Finding]:
@@ -36,7 +39,16 @@ def _check_lake(settings: Settings) -> Iterator[Finding]:
     yield from findings
     if all(finding.status != "problem" for finding in findings):
         with Warehouse(settings) as warehouse:
-            warehouse.stored_format()  # refuses a newer format
+            if warehouse.stored_format():  # refuses a newer format
+                yield from _check_labels(warehouse)
+
+
+def _check_labels(warehouse: Warehouse) -> Iterator[Finding]:
+    """Only runs that are loaded can show what is missing, and a lake that awaits its upgrade has none to show."""
+    [check] = (check for check in warehouse.catalog.checks if check.id == LABEL_CHECK)
+    with suppress(WarehouseError):
+        for row in warehouse.rows(check.body):
+            yield Finding("labels.table_name", "warning", row["message"])
 
 
 def _check_local_lake(lake: places.LocalLake) -> Iterator[Finding]:

@@ -45,6 +45,7 @@ class Subjects(Section):
     rule: str = "*"
     data_product: str = "*"
     dataset: str = "*"
+    table: str = "*"
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
@@ -63,10 +64,11 @@ class Override(Limits):
 
 
 class Deadline(Section):
-    """A run of the use case, or of the pipeline or job with this name, must have succeeded by a time of day."""
+    """A run of the use case or of the pipeline or job, or a load of the table, must have succeeded by a time of day."""
 
     use_case: str = "*"
     name: str = "*"
+    table: str | None = Field(default=None, min_length=1)
     environment: str = "*"
     by: Annotated[time, BeforeValidator(lambda text: re.sub(r"^(?=\d:)", "0", str(text)))]
     days: OneOrMore[Annotated[Weekday, BeforeValidator(lambda day: str(day)[:3].lower())]] = get_args(Weekday)
@@ -74,8 +76,8 @@ class Deadline(Section):
 
     @model_validator(mode="after")
     def _names_something(self) -> Self:
-        if self.use_case == self.name == "*":
-            raise ValueError("must name a use_case or a name")
+        if self.use_case == self.name == "*" and not self.table:
+            raise ValueError("must name a use_case, a name or a table")
         if self.by.tzinfo:
             raise ValueError("takes its zone from time_zone, so `by` must have none")
         return self

@@ -49,7 +49,7 @@ def _beside_settings(path: Path, info: ValidationInfo) -> Path:
 def _known_zone(name: str) -> str:
     try:
         ZoneInfo(name)
-    except (ZoneInfoNotFoundError, ValueError, OSError):
+    except ZoneInfoNotFoundError, ValueError, OSError:
         raise ValueError("must be a time zone such as Europe/Berlin") from None
     return name
 

@@ -36,7 +36,7 @@ def sql_parameters(settings: Settings) -> dict[str, Value]:
         "table_owners": _mappings(tables, "owner"),
         "table_severities": _mappings(tables, "severity"),
     }
-    return parameters | _alert_parameters(settings.alerts) | label_parameters(settings)
+    return parameters | _alert_parameters(settings.alerts, tables) | label_parameters(settings)
 
 
 def label_parameters(settings: Settings) -> dict[str, Value]:
@@ -66,13 +66,18 @@ def limit_parameters(alerts: Alerts) -> dict[str, Value]:
     return parameters
 
 
-def _alert_parameters(alerts: Alerts) -> dict[str, Value]:
+def _alert_parameters(alerts: Alerts, tables: Iterable[EstateEntry]) -> dict[str, Value]:
     selectors: list[tuple[Subjects, str]] = [(mute, f"The mute {_in_words(mute)}") for mute in alerts.mute]
     for match in (override.match for override in alerts.overrides):
-        selectors.append((Mute.model_construct(**dict(match)), f"The override for {_in_words(match)}"))
+        selectors.append(
+            (Mute.model_construct(match.model_fields_set, **dict(match)), f"The override for {_in_words(match)}")
+        )
     for due in alerts.deadlines:
         like = Mute.model_construct(data_product=due.use_case, dataset=due.name, environment=due.environment)
+        like = like.model_copy(update={"table": due.table}) if due.table else like
         selectors.append((like, f"The deadline {_deadline(due)['subject']}"))
+    for table in (entry.match.table for entry in tables):
+        selectors.append((Mute.model_construct(table=table), f"The estate entry for the table {table}"))
     return limit_parameters(alerts) | {
         "mutes": _entries((mute, "muted") for mute in alerts.mute),
         "selectors": _entries(selectors),
@@ -86,12 +91,18 @@ def _in_words(subjects: Subjects) -> str:
 
 
 def _deadline(deadline: Deadline) -> dict[str, object]:
-    what = " ".join(pattern for pattern in (deadline.use_case, deadline.name) if pattern != "*")
+    table = deadline.table
+    what = " ".join(
+        part for part in (deadline.use_case, deadline.name, f"table {table}" if table else "*") if part != "*"
+    )
     return {
         "subject": f"{what}, due by {deadline.by:%H:%M}",
         "use_case": like_pattern(deadline.use_case),
         "name": like_pattern(deadline.name),
         "environment": like_pattern(deadline.environment),
+        # It is matched with a dot and the name, and so on whole trailing name parts.
+        "tables": table and like_pattern(f"*.{table}"),
+        "is_one_table": table and not re.search(r"[*?]", table),
         "minute": 60 * deadline.by.hour + deadline.by.minute,
         "weekdays": [get_args(Weekday).index(day) for day in deadline.days],
         "hours": deadline.within_hours,
@@ -121,6 +132,8 @@ def _patterns(match: Match | Subjects) -> list[str]:
         table = globs.pop("table")
         names = _spellings(table) if match.is_for_tables else [match.name]
         return ["\t".join(map(like_pattern, (globs | {"name": name}).values())) for name in names]
-    name = globs.get("dataset", "*")
-    others = [] if name.endswith("*") else [globs | {"dataset": f"{name}{rest}"} for rest in (" in *", ", *")]
-    return ["\t".join(map(like_pattern, fields.values())) for fields in (globs, *others)]
+    name, table = match.dataset, match.table
+    names = [name] if name.endswith("*") else [name, f"{name} in *", f"{name}, *"]
+    # A `table` that is given matches no finding that has none.
+    tables = _spellings("?*" if table == "*" else table) if "table" in match.model_fields_set else [table]
+    return ["\t".join(map(like_pattern, (globs | {"dataset": a, "table": b}).values())) for a in names for b in tables]

@@ -1,5 +1,5 @@
 -- description: Completed flow runs as the alerts see them. A flow has no row in the registry, so it takes its owner from
---   its most severe rule.
+--   its most severe rule, or else from settings.
 -- grain: one row per Completed flow run
 -- storage: plumbing
 -- scope: run_id
@@ -55,11 +55,11 @@ SELECT
   rules.dropping_rule_id,
   rules.unmeasured_expectations,
   coalesce(rules.expectation_count, 0) AS expectation_count,
-  rules.steward.data_product AS data_product,
-  coalesce(rules.steward.owner_name, updates.owner_name) AS owner_name,
-  coalesce(rules.steward.severity, updates.severity) AS severity,
+  coalesce(rules.steward.data_product, table_setting(:table_data_products, flow.place_id, flow.dataset_name)) AS data_product,
+  coalesce(rules.steward.owner_name, table_setting(:table_owners, flow.place_id, flow.dataset_name), updates.owner_name) AS owner_name,
+  coalesce(rules.steward.severity, table_setting(:table_severities, flow.place_id, flow.dataset_name), updates.severity) AS severity,
   updates.environment
-FROM dq_flow_result AS flow
+FROM (SELECT *, asset_id('pipeline', workspace_id, pipeline_id) AS place_id FROM dq_flow_result) AS flow
 JOIN dq_update_result AS updates ON updates.run_id = flow.run_id
 LEFT JOIN (SELECT run_id, max(workspace_id) AS workspace_id FROM databricks_pipeline_updates GROUP BY run_id) AS known ON known.run_id = flow.run_id
 LEFT JOIN (SELECT DISTINCT run_id, dataset_name FROM dq_datasets WHERE dataset_type = 'MATERIALIZED_VIEW') AS refreshed

@@ -6,6 +6,8 @@
 -- looks_back: 146 days
 -- columns:
 --   run_date: The run's day, in the reporting time zone.
+--   table_name: For rows, the table that a label names.
+--   rerun_group_id: Shared by a run and its reruns.
 
 -- On a log scale, where weekdays and growth add up. Medians keep past incidents out of every estimate.
 -- looks_back is the sum of the windows that build on each other: 6 + 56 + 28 + 56.
@@ -116,7 +118,11 @@ SELECT
   dataset_name,
   data_product,
   owner_name,
-  severity
+  severity,
+  table_name,
+  asset_id,
+  environment,
+  rerun_group_id
 FROM ranges
 WHERE observed BETWEEN expected_low AND expected_high
   -- A rerun has little left to load, and a run after a pause has a backlog or an earlier hour's rows.

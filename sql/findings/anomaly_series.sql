@@ -1,12 +1,14 @@
--- description: The rows, durations and costs that anomalies are looked for in. Rows count on the run that loaded them;
---   duration and cost count on the end-to-end run, so that one slow load is one finding.
+-- description: The rows, durations and costs that anomalies are looked for in. Rows count on their table, or else on the run
+--   that loaded them; duration and cost count on the end-to-end run, so that one slow load is one finding.
 -- grain: one row per kind, subject and successful run
 -- storage: plumbing
 -- scope: run_date
--- follows: etl_audit.run_date, end_to_end_runs.run_date, alert_flow_runs.run_date
+-- follows: etl_audit.run_date, end_to_end_runs.run_date, alert_flow_runs.run_date, table_loads.run_date
 -- looks_back: 7 days
 -- columns:
 --   run_date: The run's day, in the reporting time zone.
+--   table_name: For rows, the table that a label names.
+--   rerun_group_id: Shared by a run and its reruns.
 --   gap_seconds DOUBLE: The time since the subject's run before, up to six days.
 WITH loads AS (
   SELECT
@@ -29,23 +31,32 @@ trees AS (
 measures AS (
   SELECT 'volume_anomaly' AS kind, subject, subject_id, CAST(NULL AS STRING) AS repeated_run_id, workspace_id, run_id, run_date,
     coalesce(window_start, executed_at) AS ran_at, executed_at AS detected_at, CAST(rows_written AS DOUBLE) AS observed,
-    dataset_name, data_product, owner_name, severity
+    dataset_name, data_product, owner_name, severity, CAST(NULL AS STRING) AS table_name, asset_id, environment, run_id AS own_group
   FROM alert_flow_runs
   WHERE full_refresh IS NOT TRUE AND NOT is_future
 
   UNION ALL
-  SELECT 'volume_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, started_at,
-    ended_at, rows_copied, NULL, use_case, NULL, NULL
+  SELECT 'volume_anomaly', own.subject, own.subject_id, own.repeated_run_id, own.workspace_id, own.run_id, own.run_date,
+    coalesce(run.started_at, own.started_at), own.succeeded_at, own.rows_loaded, NULL,
+    coalesce(table_setting(:table_data_products, own.asset_id, own.table_name), own.use_case), NULL, NULL,
+    own.table_name, own.asset_id, own.environment, own.root_run_id
+  FROM table_loads AS own
+  LEFT JOIN etl_audit AS run ON run.run_key = own.run_key
+  WHERE own.dataset_name IS NULL
+
+  UNION ALL
+  SELECT 'volume_anomaly', load_name(pipeline_name, asset_id, factory), subject_id(environment, asset_id, NULL, NULL), repeated_run_id,
+    workspace_id, run_id, run_date, started_at, ended_at, rows_unlabelled, NULL, use_case, NULL, NULL, NULL, asset_id, environment, run_id
   FROM loads
 
   UNION ALL
   SELECT 'duration_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, root_started_at,
-    ended_at, duration_seconds, NULL, use_case, NULL, NULL
+    ended_at, duration_seconds, NULL, use_case, NULL, NULL, NULL, asset_id, environment, run_id
   FROM trees
 
   UNION ALL
   SELECT 'cost_anomaly', subject, subject_id, repeated_run_id, workspace_id, run_id, run_date, root_started_at,
-    ended_at, CAST(list_cost AS DOUBLE), NULL, use_case, NULL, NULL
+    ended_at, CAST(list_cost AS DOUBLE), NULL, use_case, NULL, NULL, NULL, asset_id, environment, run_id
   FROM trees
 ),
 
@@ -85,6 +96,10 @@ SELECT
   run.dataset_name,
   run.data_product,
   run.owner_name,
-  run.severity
+  run.severity,
+  run.table_name,
+  run.asset_id,
+  run.environment,
+  coalesce(run.repeated_run_id, run.own_group) AS rerun_group_id
 FROM known AS run
 JOIN rhythms ON rhythms.kind = run.kind AND rhythms.subject_id = run.subject_id AND rhythms.run_date = run.run_date

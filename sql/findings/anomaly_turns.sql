@@ -7,7 +7,7 @@
 --   recovered_value DOUBLE: The rows, duration or cost of that normal run.
 WITH runs AS (
   SELECT *, first_proving_run(
-    kind || subject_id, NOT is_anomalous, false, started_at, detected_at, observed, coalesce(repeated_run_id, run_id), repeated_run_id IS NOT NULL, false
+    kind || subject_id, NOT is_anomalous, false, started_at, detected_at, observed, rerun_group_id, repeated_run_id IS NOT NULL, false
   ) AS proof
   FROM anomaly_scores
   WHERE kind || subject_id IN (SELECT kind || subject_id FROM anomaly_scores WHERE is_anomalous)
@@ -31,6 +31,9 @@ SELECT
   dataset_name,
   data_product,
   owner_name,
-  severity
+  severity,
+  table_name,
+  asset_id,
+  environment
 FROM runs
 WHERE is_anomalous

@@ -5,6 +5,9 @@
 -- storage: view
 -- scope: subject_id
 -- follows: alert_flow_runs.subject_id
+-- columns:
+--   table_name: The dataset.
+--   asset_id: The pipeline.
 WITH runs AS (
   SELECT *, row_number() OVER in_order AS number, lag(rows_written) OVER in_order AS rows_before
   FROM alert_flow_runs
@@ -27,9 +30,13 @@ SELECT
   'No rows, after ' || in_words(runs_with_rows) || ' runs in a row with rows; the last had ' || format_number(rows_before, 0) AS evidence,
   proof.at_time AS recovered_at,
   format_number(proof.value, 0) || ' rows were written' AS recovery,
+  'small' AS symptom,
+  CAST(0 AS DOUBLE) AS share_of_usual,
   workspace_id,
   run_id,
   dataset_name,
+  dataset_name AS table_name,
+  asset_id,
   data_product,
   owner_name,
   severity,

@@ -1,5 +1,5 @@
 -- The value of the first entry from settings that matches. Each entry is one LIKE pattern over four fields: factory,
--- workspace, use case and name for `estate`; kind, rule, data product and dataset for alerts.
+-- workspace, use case and name for `estate`; kind, rule, data product and dataset (with its table) for alerts.
 CREATE FUNCTION mapped(entries STRING, a STRING, b STRING, c STRING, d STRING) RETURNS STRING
 RETURN CASE WHEN entries <> '[]' THEN
   try_element_at(filter(

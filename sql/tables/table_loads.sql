@@ -14,6 +14,7 @@
 --   status: Failed if a step failed and no retry took its place, also in a green run. Running while a retry is under way.
 --   is_blocked BOOLEAN: Whether a flow was skipped, and something else in its update failed.
 --   written_at TIMESTAMP: When the last of its activities that report rows ended.
+--   succeeded_at TIMESTAMP: When it ended well. A stream never ends, so its current hour counts once it has written rows.
 --   rows_loaded BIGINT: The rows that its succeeded copies or its flows wrote. Without a copy, those that Scripts affected.
 --   root_subject_id STRING: The subject of the root run.
 --   repeated_run_id: If the root is a rerun, the run that it repeats.
@@ -180,6 +181,10 @@ SELECT
   own.is_blocked,
   own.started_at,
   CASE WHEN NOT is_open(own.status) THEN own.ended_at END AS ended_at,
+  CASE
+    WHEN own.is_future OR work.is_future THEN NULL
+    WHEN own.status = 'Succeeded' OR (own.status = 'Running' AND run.is_continuous AND own.rows_loaded > 0) THEN own.ended_at
+  END AS succeeded_at,
   own.written_at,
   own.window_start,
   own.run_date,

@@ -12,13 +12,7 @@
 --   rows_loaded BIGINT: The rows of its latest successful load.
 --   data_product: The data product, from the registry or from settings, or else the use case.
 WITH loads AS (
-  SELECT
-    *,
-    subject_id(environment, NULL, table_name, NULL) AS table_key,
-    greatest(started_at, window_start) AS began_at,
-    -- A stream never ends, so it has loaded once it writes.
-    NOT is_future AND (status = 'Succeeded' OR (is_continuous AND status = 'Running' AND rows_loaded > 0)) AS is_good
-  FROM table_loads
+  SELECT *, subject_id(environment, NULL, table_name, NULL) AS table_key FROM table_loads
 ),
 
 tables AS (
@@ -26,8 +20,8 @@ tables AS (
     table_key,
     environment,
     max(named_struct(
-      'at_time', coalesce(began_at, ended_at), 'run_key', run_key, 'table_name', table_name, 'status', status,
-      'owner_name', owner_name, 'data_product', data_product, 'asset_id', asset_id,
+      'is_real', NOT is_future, 'at_time', coalesce(started_at, ended_at), 'run_key', run_key, 'table_name', table_name, 'status', status,
+      'root_key', root_key, 'asset_id', asset_id, 'owner_name', owner_name, 'data_product', data_product,
       'reported_in', CASE
         WHEN dataset_name IS NOT NULL THEN 'raw_pipeline_events'
         WHEN run_kind = 'ADF pipeline' THEN 'raw_adf_events'
@@ -35,19 +29,25 @@ tables AS (
         ELSE 'raw_pipeline_update_timeline'
       END
     )) AS latest,
-    max(CASE WHEN is_good THEN named_struct(
-      'at_time', coalesce(began_at, ended_at), 'ended_at', coalesce(ended_at, began_at), 'run_key', run_key, 'rows_loaded', rows_loaded
+    max(CASE WHEN succeeded_at IS NOT NULL THEN named_struct(
+      'at_time', coalesce(started_at, succeeded_at), 'ended_at', succeeded_at, 'run_key', run_key, 'rows_loaded', rows_loaded
     ) END) AS good,
-    min(began_at) AS first_began_at
+    min(started_at) AS first_started_at
   FROM loads
   GROUP BY table_key, environment
 ),
 
+-- A pipeline that has left the table to another for two weeks is no longer waited for.
 expected AS (
-  SELECT loaders.table_key, min(rhythm.next_expected_at) AS next_expected_at
-  FROM (SELECT DISTINCT table_key, subject_id FROM loads) AS loaders
-  JOIN load_rhythms AS rhythm ON rhythm.subject_id = loaders.subject_id AND rhythm.next_started_at IS NULL
-  GROUP BY loaders.table_key
+  SELECT table_key, min(next_expected_at) AS next_expected_at
+  FROM (
+    SELECT subject_id(environment, NULL, table_name, NULL) AS table_key, next_expected_at,
+      max(started_at) OVER (PARTITION BY environment, lower(table_name)) AS last_started_at
+    FROM load_rhythms
+    WHERE next_started_at IS NULL AND table_name IS NOT NULL
+  )
+  WHERE next_expected_at > last_started_at - INTERVAL 14 DAY
+  GROUP BY table_key
 ),
 
 incidents AS (
@@ -112,22 +112,22 @@ reached AS (
 ),
 
 setbacks AS (
-  SELECT loads.table_key, loads.root_run_id, loads.status, coalesce(loads.ended_at, loads.began_at) AS at_time,
-    coalesce(coalesce(loads.ended_at, loads.began_at) > tables.good.at_time, true) AS is_latest, false AS is_slice
+  SELECT loads.table_key, loads.root_run_id, loads.root_key, loads.status, coalesce(loads.ended_at, loads.started_at) AS at_time,
+    coalesce(coalesce(loads.ended_at, loads.started_at) > tables.good.at_time, true) AS is_latest, false AS is_slice
   FROM loads
   JOIN tables ON tables.table_key = loads.table_key
   WHERE loads.status = 'Failed' OR loads.is_blocked
 
   UNION ALL
   -- A run that failed before it got to the table.
-  SELECT tables.table_key, run.root_run_id, 'Skipped', coalesce(run.ended_at, run.started_at),
+  SELECT tables.table_key, run.root_run_id, run.root_key, 'Skipped', coalesce(run.ended_at, run.started_at),
     coalesce(run.started_at > tables.good.at_time, true), run.is_slice
   FROM carried
   JOIN tables ON tables.table_key = carried.table_key
   LEFT JOIN expected ON expected.table_key = carried.table_key
   JOIN carrier_runs AS run ON run.carrier_id = carried.carrier_id AND run.status = 'Failed'
   LEFT ANTI JOIN reached ON reached.table_key = carried.table_key AND reached.root_run_id = run.root_run_id
-  WHERE run.started_at > tables.first_began_at AND (run.is_slice OR coalesce(run.started_at > tables.good.at_time, true))
+  WHERE run.started_at > tables.first_started_at AND (run.is_slice OR coalesce(run.started_at > tables.good.at_time, true))
     AND (carried.is_regular OR expected.next_expected_at < run.ended_at + INTERVAL 30 MINUTE)
 ),
 
@@ -135,12 +135,15 @@ causes AS (
   SELECT
     setbacks.*,
     found.incident_id,
-    found.is_being_retried,
+    -- A rule stays broken while its flow is tried again, so only the failures of the run can say this.
+    bool_and(CASE WHEN found.kind = 'run_failed' AND (found.table_key = setbacks.table_key OR setbacks.status = 'Skipped') THEN found.is_being_retried END)
+      OVER (PARTITION BY setbacks.table_key, setbacks.root_key) AS is_being_retried,
     -- An earlier failure counts until its own work is done: that of another pipeline, or a slice.
     found.is_standing AND (found.table_key = setbacks.table_key OR setbacks.is_slice) AS is_standing,
     row_number() OVER (
-      PARTITION BY setbacks.table_key, setbacks.root_run_id, setbacks.at_time
-      ORDER BY found.table_key = setbacks.table_key DESC, found.is_standing DESC, found.kind, found.detected_at, found.subject_id
+      PARTITION BY setbacks.table_key, setbacks.root_key, setbacks.at_time
+      ORDER BY found.table_key = setbacks.table_key DESC, found.is_standing DESC, found.is_being_retried, found.kind, found.detected_at,
+        found.subject_id
     ) AS preference,
     setbacks.status || ' at ' || as_local_time(setbacks.at_time, :time_zone) || coalesce(CASE
       WHEN found.kind = 'failed_early' THEN ', because rule ' || found.rule_id || ' stopped ' || found.dataset_name
@@ -148,7 +151,34 @@ causes AS (
       ELSE ', because ' || coalesce(found.table_name, found.subject) || ' failed'
     END, '') AS reason
   FROM setbacks
-  LEFT JOIN findings AS found ON found.tree_id = setbacks.root_run_id AND found.kind IN ('run_failed', 'failed_early')
+  LEFT JOIN findings AS found
+    ON found.tree_id = setbacks.root_run_id AND coalesce(found.root_key = setbacks.root_key, true) AND found.kind IN ('run_failed', 'failed_early')
+),
+
+-- Each open incident with the tables that it is open on.
+troubles AS (
+  SELECT subject_id(environment, NULL, table_name, NULL) AS table_key, incident_id, own_severity, is_noise, rule_id, evidence, last_detected_at
+  FROM incidents
+
+  UNION ALL
+  SELECT tables.table_key, incident_id, own_severity, is_noise, rule_id, 'Its run is stuck. ' || evidence, last_detected_at
+  FROM incidents
+  JOIN run_work AS run ON run.run_id = incidents.run_id AND run.asset_id = incidents.asset_id
+  JOIN tables ON tables.latest.root_key = run.run_key AND is_open(tables.latest.status)
+  WHERE kind = 'run_stuck'
+),
+
+-- The tables that a late pipeline has not loaded, and that may be too young for a rhythm of their own.
+held_up AS (
+  SELECT tables.table_key, found.detected_at, found.incident_id, found.subject, found.evidence
+  FROM findings AS found
+  JOIN (SELECT DISTINCT carrier_id, asset_id, environment FROM carrier_runs WHERE subject_table IS NULL) AS carrier
+    ON carrier.asset_id = found.asset_id AND carrier.environment <=> found.environment
+  JOIN carried ON carried.carrier_id = carrier.carrier_id AND carried.is_regular
+  JOIN tables ON tables.table_key = carried.table_key AND tables.environment <=> found.environment
+  WHERE found.kind = 'data_late' AND found.table_name IS NULL AND found.recovered_at IS NULL AND found.run_id IS NULL
+    -- A deadline can be missed through one table alone, so there a load in the 12 hours before still counts.
+    AND tables.good.ended_at < plus_seconds(found.detected_at, CASE WHEN found.subject_id = subject_id(found.environment, found.asset_id, NULL, NULL) THEN 0 ELSE -43200 END)
 ),
 
 -- All that speaks against a table. The lowest rank decides.
@@ -170,14 +200,17 @@ objections AS (
     AND (found.is_standing OR found.detected_at >= tables.good.at_time OR (found.kind = 'zero_rows' AND tables.good.rows_loaded = 0))
 
   UNION ALL
+  SELECT table_key, 5, detected_at, 'Bad', incident_id, 'Late, because ' || subject || ' is. ' || evidence FROM held_up
+
+  UNION ALL
   SELECT
-    subject_id(environment, NULL, table_name, NULL),
+    table_key,
     CASE WHEN is_noise THEN 30 WHEN severity_rank(own_severity) >= 3 THEN 10 ELSE 20 END - severity_rank(own_severity),
     last_detected_at,
     CASE WHEN severity_rank(own_severity) >= 3 AND NOT is_noise THEN 'Bad' ELSE 'Warning' END,
     incident_id,
     'A ' || own_severity || ' incident is open' || coalesce(' on rule ' || rule_id, '') || '. ' || evidence
-  FROM incidents
+  FROM troubles
 
   UNION ALL
   SELECT tables.table_key, 11, health.since, 'Unknown', incidents.incident_id,
@@ -185,6 +218,13 @@ objections AS (
   FROM tables
   JOIN source_health AS health ON health.table_name = tables.latest.reported_in AND health.status = 'Down'
   LEFT JOIN incidents ON incidents.kind = 'source_down' AND incidents.subject_id = subject_id(NULL, health.location, NULL, health.source)
+
+  UNION ALL
+  -- Of the findings of this kind, only a silent event log has a run.
+  SELECT tables.table_key, 12, found.detected_at, 'Unknown', found.incident_id, found.subject || ' is silent. ' || found.evidence
+  FROM findings AS found
+  JOIN tables ON tables.latest.asset_id = found.asset_id AND tables.latest.reported_in = 'raw_pipeline_events'
+  WHERE found.kind = 'data_late' AND found.run_id IS NOT NULL AND found.recovered_at IS NULL
 
   UNION ALL
   SELECT table_key, 13, latest.at_time, 'Unknown', NULL,
@@ -202,15 +242,26 @@ judged AS (
   ) = 1
 ),
 
+-- A view is no table, but what is wrong with it reaches the tables that read it.
+doubted AS (
+  SELECT environment, latest.table_name AS node, rank, incident_id, 'Upstream, ' || latest.table_name || ' is ' || verdict || '. ' || reason AS reason
+  FROM judged
+  WHERE verdict IS NOT NULL
+
+  UNION ALL
+  SELECT incidents.environment, concat_ws('.', updates.pipeline_name, known.dataset_name), 20, incident_id,
+    'Upstream, an incident is open on the view ' || known.dataset_name || '. ' || evidence
+  FROM incidents
+  JOIN dq_datasets AS known ON known.run_id = incidents.run_id AND known.dataset_name = incidents.dataset_name AND known.is_view
+  JOIN dq_update_result AS updates ON updates.run_id = incidents.run_id
+),
+
 inherited AS (
   SELECT subject_id(environment, NULL, downstream, NULL) AS table_key, incident_id, reason
   FROM (
-    SELECT judged.environment, judged.rank, judged.incident_id, size(impact.downstream_datasets) AS reach,
-      'Upstream, ' || judged.latest.table_name || ' is ' || judged.verdict || '. ' || judged.reason AS reason,
-      explode(impact.downstream_datasets) AS downstream
-    FROM judged
-    JOIN asset_impact AS impact ON lower(impact.asset_id) = 'dataset/' || lower(judged.latest.table_name)
-    WHERE judged.verdict IS NOT NULL
+    SELECT doubted.*, size(impact.downstream_datasets) AS reach, explode(impact.downstream_datasets) AS downstream
+    FROM doubted
+    JOIN asset_impact AS impact ON lower(impact.asset_id) = 'dataset/' || lower(doubted.node)
   )
   QUALIFY row_number() OVER (PARTITION BY environment, lower(downstream) ORDER BY rank, reach DESC, reason, incident_id) = 1
 )
