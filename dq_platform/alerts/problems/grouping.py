@@ -30,10 +30,13 @@ class Problems:
                 self._consequences[incident.caused_by].add(incident.incident_id)
 
     def regroup(self, warehouse: Warehouse) -> None:
+        loads = [one for one in self.incidents.values() if one.symptom and self._can_lead_or_follow(one)]
+        since = min((one.first_detected_at for one in loads), default=self._now)
+        upstream = Upstream(warehouse, since, set(filter(None, map(node_of, loads))))
         for leader_id in [leader_id for leader_id in self._consequences if leader_id in self.incidents]:
-            self._let_go(self.incidents[leader_id])
+            self._let_go(self.incidents[leader_id], upstream)
         if any(row.is_open or row.event == "opened" for row in self.rows.values()):
-            self._join_all(warehouse)
+            self._join_all(upstream)
         for leader in [incident for incident in self.incidents.values() if not incident.caused_by]:
             self._rate(leader)
 
@@ -43,11 +46,11 @@ class Problems:
         waiting = (i for i in self.incidents.values() if i.is_open and i.caused_by in self.incidents)
         return min(filter(None, (_next_chance(i, self.incidents[i.problem]) for i in waiting)), default=None)
 
-    def _let_go(self, leader: Incident) -> None:
+    def _let_go(self, leader: Incident, upstream: Upstream) -> None:
         for incident in self._members(leader):
             before = self._before.get(incident.incident_id, incident)
             fails_otherwise = incident.kind == "run_failed" and incident.cause not in (before.cause, leader.cause)
-            if incident.is_open and (fails_otherwise or _outlasts(incident, leader, self._now)):
+            if incident.is_open and (fails_otherwise or _outlasts(incident, leader, upstream, self._now)):
                 self._store(transitions.promoted(incident, leader, "promoted", self._now))
         # What shared its cause is as broken as before, so the problem goes on under the next of them.
         heirs = [i for i in self._members(leader) if i.is_open and not (i.is_downstream or i.is_noise)]
@@ -55,14 +58,12 @@ class Problems:
             heir = self._store(heirs[0].after("promoted", self._now, caused_by=None, is_downstream=None))
             self._move(leader, heir, is_downstream=False)
 
-    def _join_all(self, warehouse: Warehouse) -> None:
+    def _join_all(self, upstream: Upstream) -> None:
         everyone = sorted(filter(self._can_lead_or_follow, self.incidents.values()), key=_in_order)
         for rule in (causes.stopped_by_a_rule, causes.on_one_rule, causes.across_products, causes.slow_and_costly):
             self._join(rule(everyone))
         loads = [incident for incident in everyone if incident.symptom]
         waiting = [i for i in self._leaders(loads) if i.symptom in causes.EXPLAINED_BY]
-        since = min((incident.first_detected_at for incident in waiting), default=self._now)
-        upstream = Upstream(warehouse, since, set(filter(None, map(node_of, loads))))
         if len({self.incidents[incident.incident_id].problem for incident in loads}) > 1:
             self._join(causes.downstream(loads, waiting, upstream), is_downstream=True)
         if len(leaders := self._leaders(everyone)) > 1:
@@ -135,13 +136,20 @@ def _may_follow(incident: Incident, leader: Incident) -> bool:
     return leader.is_open or (is_told_alike and not _has_run_since(incident, leader))
 
 
-def _outlasts(incident: Incident, leader: Incident, now: datetime) -> bool:
+def _outlasts(incident: Incident, leader: Incident, upstream: Upstream, now: datetime) -> bool:
     if leader.is_open:
         return leader.is_noise
     if leader.closed_as != "Recovered":
         return True
-    next_chance = _next_chance(incident, leader)
-    return _has_run_since(incident, leader) or (next_chance is not None and next_chance <= now)
+    if next_chance := _next_chance(incident, leader):
+        return next_chance <= now
+    if _has_run_since(incident, leader):
+        return True
+    # A table that stays empty has only one finding, so its later loads have to show that.
+    loaded_at = upstream.last_run_of(incident).get("latest_load_at") if incident.symptom == "small" else None
+    is_run_together = incident.first_root_key == leader.first_root_key
+    last_chance = incident.last_detected_at if is_run_together else leader.resolved_at or leader.event_at
+    return loaded_at is not None and loaded_at > max(last_chance, leader.last_detected_at)
 
 
 def _has_run_since(incident: Incident, leader: Incident) -> bool:

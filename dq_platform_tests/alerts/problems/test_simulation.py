@@ -70,7 +70,7 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
     found = {name: [] for name in (*PLANTED, "dev")}
     for leader in (row for row in incidents if not row["caused_by"]):
         table = leader["table_name"] and leader["table_name"].rpartition(".")[2]
-        found[site_of(leader)].append((leader["kind"], table))
+        found.setdefault(site_of(leader), []).append((leader["kind"], table))
     expected = {name: leaders for name, (_, leaders) in PLANTED.items()} | {"dev": [("run_failed", "a")]}
     assert {name: sorted(leaders) for name, leaders in found.items()} == expected
 
@@ -89,4 +89,4 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
 def site_of(incident):
     if incident["environment"] == "dev":
         return "dev"
-    return max((name for name in PLANTED if name in incident["subject"]), key=len)
+    return max((name for name in PLANTED if name in incident["subject"]), key=len, default=incident["subject"])
