@@ -61,15 +61,9 @@ class Site:
         has_failed = bool(task or crashes or stops)
         state, status = ("FAILED", "Failed") if has_failed else ("SUCCEEDED", "Succeeded")
         times = {"start": start + 13, "end": start + 35}
-        call = adf.notebook(
-            f"{run}n",
-            run,
-            job_run,
-            status,
-            error="The job failed" * has_failed,
-            start=start + 12,
-            end=start + 38,
-            **here,
+        page = {"kind": "DatabricksNotebook", "output": {"runPageUrl": adf.run_page(job_run, job)}, **here}
+        call = adf.activity(
+            f"{run}n", run, status, error="The job failed" * has_failed, start=start + 12, end=start + 38, **page
         )
         above = [
             system.job_run(job_run, state, job_id=job, **times),

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from dq_platform_tests.support.clock import DAY, HOUR
+from dq_platform_tests.support.clock import DAY, HOUR, stamp
 from dq_platform_tests.support.estate import flattened
 from dq_platform_tests.support.sites import Site
 
@@ -50,21 +50,21 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
     estate.register(*(rule for site in sites for rule in site.rules()))
     nights = {site: [{}] * (LAST + 1 - len(PLANTED[site.name][0])) + PLANTED[site.name][0] for site in sites}
     nights[twin] = [{}] * LAST + [{"errors": {"a": DOWN}}]
-    records = [
-        (day, record)
-        for site, plans in nights.items()
-        for day, plan in enumerate(plans)
-        if plan is not None
-        for record in flattened(site.night(day, **plan))
-    ]
+    waiting = list(
+        flattened(
+            [
+                site.night(day, **plan)
+                for site, plans in nights.items()
+                for day, plan in enumerate(plans)
+                if plan is not None
+            ]
+        )
+    )
 
-    estate.add([record for day, record in records if day < LAST])
-    team.deliver(LAST * DAY)
-    # Databricks tells of the last night after ADF has.
-    estate.add([record for day, record in records if day == LAST and "category" in record])
-    team.deliver(LAST * DAY + 6 * HOUR)
-    estate.add([record for day, record in records if day == LAST and "category" not in record])
-    team.deliver(LAST * DAY + 18 * HOUR)
+    for now in (LAST * DAY, LAST * DAY + 3 * HOUR, LAST * DAY + 5 * HOUR, LAST * DAY + 18 * HOUR):
+        estate.add([record for record in waiting if has_arrived(record, now)])
+        waiting = [record for record in waiting if not has_arrived(record, now)]
+        team.deliver(now)
 
     incidents = estate.rows("dq_incidents", "status = 'Open' AND NOT is_noise")
     found = {name: [] for name in (*PLANTED, "dev")}
@@ -72,7 +72,7 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
         table = leader["table_name"] and leader["table_name"].rpartition(".")[2]
         found.setdefault(site_of(leader), []).append((leader["kind"], table))
     expected = {name: leaders for name, (_, leaders) in PLANTED.items()} | {"dev": [("run_failed", "a")]}
-    assert {name: sorted(leaders) for name, leaders in found.items()} == expected
+    assert {name: sorted(leaders, key=str) for name, leaders in found.items()} == expected
 
     problem_of = {row["incident_id"]: row["caused_by"] or row["incident_id"] for row in incidents}
     assert all(
@@ -84,6 +84,13 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
     pages = [message for message in hook.messages if message["event"] not in ("digest", "closed")]
     paged = [problem_of.get(item["incident_id"], item) for message in pages for item in message["items"]]
     assert sorted(paged, key=str) == sorted(set(problem_of.values()))
+
+
+def has_arrived(record, now):
+    """Databricks tells of a run an hour after ADF has."""
+    if "category" in record:
+        return record["time"] <= stamp(now)
+    return record.get("timestamp", record.get("period_end_time")) <= stamp(now - HOUR)
 
 
 def site_of(incident):
