@@ -42,6 +42,8 @@ registry: rules.csv
 #     severity: High
 #   - match: {factory: "*-prod"}
 #     environment: production
+#   - match: {table: "erp.gl_*"}
+#     owner: Finance data team
 
 # For links to Databricks runs.
 # workspace_urls:
@@ -55,6 +57,7 @@ registry: rules.csv
 #   limits: {drop_rate: 0.5%}
 #   deadlines:
 #     - {use_case: sales, by: "07:00"}
+#     - {table: erp.invoices, by: "06:00"}
 #   mute:
 #     - {dataset: "*_quarantine"}
 

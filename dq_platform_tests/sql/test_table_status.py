@@ -154,3 +154,21 @@ def test_doubt_passes_through_jobs_within_one_environment_and_a_source_that_is_d
     assert estate.values("table_status", "table_name environment verdict") == [
         (ORDERS, "north", "Warning"), (REVENUE, "north", "Warning"), ("raw", "dev", "Bad"), ("raw", "north", "Unknown"),
     ]  # fmt: skip
+
+
+def test_a_table_without_a_rhythm_is_late_with_its_pipeline_and_unknown_while_its_log_is_silent(estate):
+    for day in range(16):
+        estate.add(load("old", day, name="nightly"), system.update(f"u{day}", start=day * DAY + 2 * DAY))
+        estate.add(Update(f"u{day}", at=day * DAY + 2 * DAY).define().batch().complete() if day < 14 else [])
+    for day in (14, 15):
+        estate.add(adf.copy(f"new{day}", f"nightly-north-{day}", 5, start=day * DAY, UserProperties={"table": "new"}))
+    estate.now = moment(17 * DAY + 2 * HOUR)
+
+    rows = by_name(estate)
+
+    assert verdicts(rows.values()) == {"old": "Bad", "new": "Bad", ORDERS: "Unknown"}
+    assert rows["new"]["reason"].startswith("Late, with nightly in north. No run has started since ")
+    assert all(row["incident_id"] for row in rows.values())
+    with estate.warehouse() as warehouse:
+        leaders = warehouse.rows("SELECT subject FROM dq_incidents WHERE caused_by IS NULL ORDER BY subject")
+    assert [row["subject"] for row in leaders] == ["The event log of p1", "nightly in north"]

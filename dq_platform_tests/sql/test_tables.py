@@ -17,6 +17,7 @@ def test_each_table_of_a_run_is_one_load_with_its_own_rows(estate):
     estate.add(adf.pipeline("r"), copy("a", "r", 5), copy("A", "r", 2, attempt="2"), adf.copy("plain", "r", 3))
     estate.add(copy("b", "r", 1, "Failed"), copy("b", "r", 9, retry=1, start=7), copy("c", "r", 1, "Failed"))
     estate.add(script("s1", "r", "merged", 40), script("s2", "r", "asked", 0, 1), script("s3", "r", "a", 500))
+    estate.add(script("s4", "r", "unchanged", 0), script("s5", "r", "uncounted", -1))
     estate.add(adf.activity("look", "r", kind="Lookup", UserProperties={"table": "seen"}))
     estate.add(adf.pipeline("p", name="one", Parameters={"table": "d"}), adf.copy("x", "p", 6))
     estate.add(adf.notebook("n", "p", "7"), system.job_run("7"))
@@ -33,9 +34,11 @@ def test_each_table_of_a_run_is_one_load_with_its_own_rows(estate):
         (ORDERS, "Succeeded", 100, ORDERS),
         (REVENUE, "Skipped", None, REVENUE),
         ("merged", "Succeeded", 40, "Script"),
+        ("unchanged", "Succeeded", 0, "Script"),
+        ("uncounted", "Succeeded", None, "Script"),
     ]
     daily = dict(estate.values("table_rows_daily", "table_name rows_loaded"))
-    assert daily == {"a": 7, "b": 9, "d": 6, "merged": 40, "load": 3, ORDERS: 100}
+    assert daily == {"a": 7, "b": 9, "d": 6, "merged": 40, "unchanged": 0, "load": 3, ORDERS: 100}
     assert estate.values("etl_audit", "rows_copied", "run_id = 'r'") == [19]
 
 

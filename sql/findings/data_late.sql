@@ -88,6 +88,10 @@ unlogged AS (
   GROUP BY asset_id
 ),
 
+table_gaps AS (
+  SELECT * FROM load_rhythms WHERE load_key IS NOT NULL AND late_at < coalesce(next_started_at, TIMESTAMP '9999-01-01 00:00:00')
+),
+
 -- What settings say of the pipeline that loads a table, or of the root above it, holds for the table too.
 loads AS (
   SELECT
@@ -103,7 +107,8 @@ loads AS (
     ) AS facts
   FROM table_loads AS own
   LEFT JOIN etl_audit AS root ON root.run_key = own.root_key
-  WHERE NOT (own.is_inner OR own.is_future)
+  LEFT JOIN (SELECT DISTINCT load_key FROM table_gaps) AS gap ON gap.load_key = own.run_key
+  WHERE NOT (own.is_inner OR own.is_future) AND (gap.load_key IS NOT NULL OR :deadlines <> '[]')
 ),
 
 table_rhythms AS (
@@ -123,9 +128,8 @@ table_rhythms AS (
     rhythm.next_started_at,
     own.facts,
     array_compact(array(own.root_load_name, own.load_name)) AS aliases
-  FROM load_rhythms AS rhythm
+  FROM table_gaps AS rhythm
   JOIN loads AS own ON own.run_key = rhythm.load_key AND own.subject_id = rhythm.subject_id AND own.window_start <=> rhythm.window_start
-  WHERE rhythm.late_at < coalesce(rhythm.next_started_at, TIMESTAMP '9999-01-01 00:00:00')
 ),
 
 due AS (

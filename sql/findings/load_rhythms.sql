@@ -15,6 +15,7 @@
 --   next_succeeded_at TIMESTAMP: For a table, when the first of its later loads succeeded.
 --   next_expected_at TIMESTAMP: When the next should have started; NULL without a week of history.
 --   late_at TIMESTAMP: From when it counts as late; NULL until five predictions have been tried.
+-- Each pipeline's part in each end-to-end run. One that is called, or streams, may be idle with no record to say so.
 WITH turns AS (
   SELECT
     asset_id,
@@ -34,7 +35,10 @@ numbered_turns AS (
 
 -- A rerun keeps a table's rhythm only if it is the first to get to the table. A failure is told as one, and so keeps it too.
 loads AS (
-  SELECT own.*, turn.is_on_demand, turn.is_good, turn.good_turns, min(own.succeeded_at) OVER same_work AS first_succeeded_at
+  SELECT own.*, turn.is_on_demand, turn.is_good, turn.good_turns, min(own.succeeded_at) OVER same_work AS first_succeeded_at,
+    row_number() OVER (
+      PARTITION BY own.subject_id, coalesce(own.repeated_run_id, own.root_run_id), own.window_start ORDER BY own.started_at, own.run_key, own.table_name
+    ) AS attempt
   FROM table_loads AS own
   LEFT JOIN numbered_turns AS turn ON turn.asset_id = own.asset_id AND turn.root_key = own.root_key
   WHERE (own.status NOT IN ('Cancelled', 'Skipped') OR own.is_blocked) AND NOT (own.is_future OR own.is_inner) AND own.started_at IS NOT NULL
@@ -55,9 +59,7 @@ starts AS (
   SELECT asset_id, subject_id, environment, table_name, run_key, true, window_start, started_at, NULL, first_succeeded_at,
     is_on_demand, is_good, good_turns
   FROM loads
-  QUALIFY row_number() OVER (
-    PARTITION BY subject_id, coalesce(repeated_run_id, root_run_id), window_start ORDER BY started_at, run_key, table_name
-  ) = 1
+  WHERE attempt = 1
 ),
 
 gaps AS (

@@ -12,7 +12,11 @@
 --   rows_loaded BIGINT: The rows of its latest successful load.
 --   data_product: The data product, from the registry or from settings, or else the use case.
 WITH loads AS (
-  SELECT *, subject_id(environment, NULL, table_name, NULL) AS table_key FROM table_loads
+  SELECT
+    subject_id(environment, NULL, table_name, NULL) AS table_key, table_name, dataset_name, environment, asset_id, run_kind, run_key,
+    root_run_id, root_key, root_subject_id, repeated_run_id, status, is_blocked, is_future, started_at, ended_at, succeeded_at, rows_loaded,
+    owner_name, data_product
+  FROM table_loads
 ),
 
 tables AS (
@@ -176,9 +180,9 @@ held_up AS (
     ON carrier.asset_id = found.asset_id AND carrier.environment <=> found.environment
   JOIN carried ON carried.carrier_id = carrier.carrier_id AND carried.is_regular
   JOIN tables ON tables.table_key = carried.table_key AND tables.environment <=> found.environment
-  WHERE found.kind = 'data_late' AND found.table_name IS NULL AND found.recovered_at IS NULL AND found.run_id IS NULL
+  WHERE found.symptom IN ('late', 'overdue') AND found.table_name IS NULL AND found.recovered_at IS NULL
     -- A deadline can be missed through one table alone, so there a load in the 12 hours before still counts.
-    AND tables.good.ended_at < plus_seconds(found.detected_at, CASE WHEN found.subject_id = subject_id(found.environment, found.asset_id, NULL, NULL) THEN 0 ELSE -43200 END)
+    AND tables.good.ended_at < plus_seconds(found.detected_at, CASE WHEN found.symptom = 'overdue' THEN -43200 ELSE 0 END)
 ),
 
 -- All that speaks against a table. The lowest rank decides.
@@ -200,7 +204,7 @@ objections AS (
     AND (found.is_standing OR found.detected_at >= tables.good.at_time OR (found.kind = 'zero_rows' AND tables.good.rows_loaded = 0))
 
   UNION ALL
-  SELECT table_key, 5, detected_at, 'Bad', incident_id, 'Late, because ' || subject || ' is. ' || evidence FROM held_up
+  SELECT table_key, 5, detected_at, 'Bad', incident_id, 'Late, with ' || subject || '. ' || evidence FROM held_up
 
   UNION ALL
   SELECT
@@ -220,11 +224,10 @@ objections AS (
   LEFT JOIN incidents ON incidents.kind = 'source_down' AND incidents.subject_id = subject_id(NULL, health.location, NULL, health.source)
 
   UNION ALL
-  -- Of the findings of this kind, only a silent event log has a run.
   SELECT tables.table_key, 12, found.detected_at, 'Unknown', found.incident_id, found.subject || ' is silent. ' || found.evidence
   FROM findings AS found
   JOIN tables ON tables.latest.asset_id = found.asset_id AND tables.latest.reported_in = 'raw_pipeline_events'
-  WHERE found.kind = 'data_late' AND found.run_id IS NOT NULL AND found.recovered_at IS NULL
+  WHERE found.kind = 'data_late' AND found.symptom IS NULL AND found.recovered_at IS NULL
 
   UNION ALL
   SELECT table_key, 13, latest.at_time, 'Unknown', NULL,
