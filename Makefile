@@ -49,8 +49,8 @@ test-scopes:
 soak: install
 	$(PIP) --editable '.[dev,integration]'
 	.ci/install-tools
-	SOAK_KILLS=$${SOAK_KILLS:-200} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
-		dq_platform_tests/alerts/incidents/test_properties.py
+	SOAK_KILLS=$${SOAK_KILLS:-200} PLANTED_SEEDS=$${PLANTED_SEEDS:-10} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
+		dq_platform_tests/alerts/incidents/test_properties.py dq_platform_tests/alerts/problems/test_simulation.py
 	$(BIN)/pytest -q -m soak dq_platform_tests/integration dq_platform_tests/upgrades
 
 lint: install

@@ -6,6 +6,7 @@ Each rule yields pairs of a consequence and its cause, the likeliest cause first
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from datetime import datetime, timedelta
+from itertools import islice
 
 from dq_platform.alerts.incidents.incident import Incident, severity_rank
 from dq_platform.alerts.problems.upstream import Upstream, node_of
@@ -23,6 +24,8 @@ JITTER = timedelta(minutes=10)
 # Tables of one run that are off by shares within this factor are off for one reason.
 SAME_SHARE = 1.25
 ONE_RUN = timedelta(hours=6)
+# The likeliest cause is nearly always taken, and a job can follow thousands of failed tables.
+MOST_TRIED = 10
 
 
 def stopped_by_a_rule(incidents: list[Incident]) -> Links:
@@ -59,9 +62,11 @@ def downstream(incidents: list[Incident], waiting: list[Incident], upstream: Ups
     for incident in waiting:
         # A missed deadline also follows whatever is wrong with that load itself.
         own = [node_of(incident)] if incident.symptom == "overdue" else []
-        for node in (*own, *upstream.suspects_before(incident)):
-            causes = on_node[incident.environment, node]
-            yield from ((incident, cause) for cause in causes if _explains(cause, incident, upstream))
+        nodes = (*own, *upstream.suspects_before(incident))
+        found = (cause for node in nodes for cause in on_node.get((incident.environment, node), ()))
+        # A load that never came explains lateness better than one that came small.
+        ranked = sorted(found, key=lambda cause: (cause.symptom == "small") == (incident.symptom in _LATE))
+        yield from islice(((incident, cause) for cause in ranked if _explains(cause, incident, upstream)), MOST_TRIED)
 
 
 def in_one_run(leaders: list[Incident], upstream: Upstream) -> Links:

@@ -81,9 +81,14 @@ def test_each_planted_problem_is_one_leader_with_the_right_cause_and_nothing_els
         for leader in incidents
         if leader["incident_id"] == row["caused_by"]
     )
+    assert not any(row["kind"] == "data_late" for row in incidents if row["caused_by"] in small_leaders(incidents))
     pages = [message for message in hook.messages if message["event"] not in ("digest", "closed")]
     paged = [problem_of.get(item["incident_id"], item) for message in pages for item in message["items"]]
     assert sorted(paged, key=str) == sorted(set(problem_of.values()))
+
+
+def small_leaders(incidents):
+    return [row["incident_id"] for row in incidents if row["kind"] == "volume_anomaly"]
 
 
 def has_arrived(record, now):
