@@ -20,9 +20,10 @@ from dq_platform.cli.summary import print_summary, print_upkeep
 from dq_platform.cycle.results import progress
 from dq_platform.defs import build_definitions
 from dq_platform.defs.assets import STEP, CycleConfig
-from dq_platform.defs.home import open_instance, quick_sqlite
+from dq_platform.defs.home import open_instance
 from dq_platform.defs.jobs import MAIN_JOB, THOROUGH, define_job, selection
 from dq_platform.defs.own_health import FINISHED
+from dq_platform.defs.quick_sqlite import quick_sqlite
 from dq_platform.defs.resources import OWN_RUNS
 from dq_platform.defs.upkeep import upkeep
 from dq_platform.errors import SettingsError

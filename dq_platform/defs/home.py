@@ -3,9 +3,7 @@
 import json
 import logging
 import os
-import sqlite3
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import dagster as dg
@@ -42,36 +40,6 @@ def open_instance(settings: Settings) -> dg.DagsterInstance:
         if not (own / "dagster.yaml").exists():
             (own / "dagster.yaml").write_text(INSTANCE_SETTINGS)
         return dg.DagsterInstance.get()
-
-
-@contextmanager
-def quick_sqlite() -> Iterator[None]:
-    """Dagster opens its SQLite files anew for each event, and so waits for the disk several times over.
-
-    In WAL mode the files stay sound without a sync on each commit, and one open connection spares each close its
-    checkpoint.
-    """
-    from sqlalchemy import Engine, event
-
-    held: dict[str, sqlite3.Connection] = {}
-
-    def tune(connection: object, _: object) -> None:
-        if isinstance(connection, sqlite3.Connection) and connection.execute("PRAGMA journal_mode").fetchone() == (
-            "wal",
-        ):
-            connection.execute("PRAGMA synchronous = NORMAL")
-            [(_, _, path)] = connection.execute("PRAGMA database_list").fetchall()
-            if path not in held:
-                held[path] = sqlite3.connect(path, check_same_thread=False)
-                held[path].execute("PRAGMA user_version").fetchall()
-
-    event.listen(Engine, "connect", tune)
-    try:
-        yield
-    finally:
-        event.remove(Engine, "connect", tune)
-        for connection in held.values():
-            connection.close()
 
 
 def delete_leftovers(run_ids: Sequence[str]) -> None:
