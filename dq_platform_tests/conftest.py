@@ -1,4 +1,7 @@
 import gc
+import getpass
+import os
+import tempfile
 
 import pytest
 
@@ -11,6 +14,8 @@ from dq_platform_tests.support.workspace.spark import running_spark
 
 # As the command does. By default, Python would scan the libraries' millions of objects over and over.
 gc.set_threshold(200_000)
+# Translations are kept apart from the developer's own, and shared by all processes of the tests.
+os.environ["XDG_CACHE_HOME"] = f"{tempfile.gettempdir()}/dq_platform-tests-{getpass.getuser()}"
 
 
 @pytest.fixture(autouse=True)

@@ -1,15 +1,16 @@
 """Loads sql/: all its tables, views and checks, and how they depend on each other."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cache, cached_property
 from graphlib import TopologicalSorter
 
 from sqlglot import exp
 
-from dq_platform.catalog.functions import SQL_FOLDER
+from dq_platform.catalog.functions import SQL_FOLDER, function_texts
 from dq_platform.catalog.generated import gathered, key_check, part_of, rebuild_check
-from dq_platform.catalog.parsing import parse_query, tables_in
-from dq_platform.catalog.table import INCIDENTS, Table
+from dq_platform.catalog.parsing import LazyQuery, parse_query, tables_in
+from dq_platform.catalog.table import INCIDENTS, Table, shared_columns
+from dq_platform.formats.digests import digest
 from dq_platform.settings.parameters import Parameters, used_in
 
 
@@ -83,6 +84,15 @@ class Catalog(Mapping[str, Table]):
                 reached.add(table)
                 found.append(table)
         return found
+
+    def lazy(self, name: object, build: Callable[[], exp.Query]) -> LazyQuery:
+        """For a query that this catalog and the name decide."""
+        return LazyQuery((self._digest, name), build)
+
+    @cached_property
+    def _digest(self) -> str:
+        files = [(file.name, file.group, file.text) for file in self.files]
+        return digest((files, function_texts(), shared_columns()))
 
     def _query_of(self, file: Table) -> exp.Query:
         """The file's query as an engine gets it."""

@@ -1,13 +1,54 @@
 """Parses Databricks SQL, and words its faults for the user."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+
 import sqlglot
 from sqlglot import exp
 from sqlglot.optimizer.scope import traverse_scope
 
+from dq_platform.catalog.cache import cached
+from dq_platform.catalog.header import Column
 from dq_platform.errors import WarehouseError
 
 # In the `meta` of a name that stands for a CTE. It stays right when the query is put inside another.
 _IS_CTE = "is_cte"
+
+
+@dataclass(frozen=True)
+class LazyQuery:
+    """A query that is built only if an engine has no translation of it. `facts` alone must decide what is built."""
+
+    facts: object
+    build: Callable[[], exp.Query]
+
+
+type Query = exp.Query | LazyQuery
+
+
+@dataclass(frozen=True)
+class Outline:
+    """What a statement reads and gives."""
+
+    # The name and the alias of each reference to a table or a view.
+    references: list[tuple[str, str]]
+    # Only those of a CREATE TABLE have a type and a description.
+    columns: list[Column]
+
+
+def tree_of(query: Query) -> exp.Query:
+    return query.build() if isinstance(query, LazyQuery) else query
+
+
+def outline(text: str, name: str = "The query") -> Outline:
+    def read() -> Outline:
+        statement = parse(text, name)
+        if isinstance(statement, exp.Query):
+            references = [(table.name.lower(), table.alias.lower()) for table in tables_in(statement)]
+            return Outline(references, [Column(column, "", "") for column in statement.named_selects])
+        return Outline([], [*map(_declared_column, statement.this.expressions)])
+
+    return cached(Outline, text, read)
 
 
 def parse(text: str, name: str = "The query") -> exp.Expr:
@@ -39,6 +80,11 @@ def parse_query(text: str, name: str = "The query") -> exp.Query:
 def tables_in(query: exp.Expr) -> list[exp.Table]:
     """The references to tables and views: not to the query's own CTEs, nor to table functions."""
     return [table for table in query.find_all(exp.Table) if table.name and _IS_CTE not in table.meta]
+
+
+def _declared_column(definition: exp.ColumnDef) -> Column:
+    comment = "".join(constraint.kind.name for constraint in definition.constraints)
+    return Column(definition.name, definition.args["kind"].sql("databricks"), comment)
 
 
 def _mark_ctes(statement: exp.Expr) -> None:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import partial
 
 from sqlglot import exp
 
 from dq_platform.catalog.catalog import Catalog, in_place_of
-from dq_platform.catalog.parsing import parse_query, tables_in
+from dq_platform.catalog.parsing import LazyQuery, Query, outline, parse_query, tables_in
 from dq_platform.catalog.table import Follow, Table
 from dq_platform.errors import WarehouseError
 
@@ -22,7 +22,7 @@ _STALE = f"SELECT scope FROM {STALE_SCOPES}"
 class Stale:
     """The scopes to recompute: a query with the one column `scope`, which others read as `stale_scopes`."""
 
-    query: exp.Query
+    query: Query
     # For each table whose changes the query reads, the version that they are counted from.
     since: Mapping[str, str]
 
@@ -32,7 +32,7 @@ def changes_of(table_name: str) -> str:
     return f"changes_of_{table_name}"
 
 
-def increment(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> tuple[exp.Query, Stale] | None:
+def increment(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> tuple[Query, Stale] | None:
     """A query for the rows of the stale scopes, and those scopes. None if a changed input can reach any row.
 
     `changed` holds the version of each changed input that the table has last consumed.
@@ -41,11 +41,13 @@ def increment(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> tup
         return _increment_of_parts(catalog, changed)
     if not table.scope or not (scopes := _stale_scopes(catalog, table, changed)):
         return None
-    stale = parse_query(_widened(table, scopes, days_back(table)))
-    return _for_stale_scopes(catalog, table), Stale(stale, changed)
+    # The earlier days are read without their own history, so their rows are wrong. Engines keep only the stale ones.
+    needed = _widened(table, _STALE, -days_back(table))
+    rows = catalog.lazy(("increment", table.name), partial(_narrowed, catalog, table, needed))
+    return rows, _stale(_widened(table, scopes, days_back(table)), changed)
 
 
-def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[exp.Query, Stale] | None:
+def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[Query, Stale] | None:
     """A kind whose inputs are the same is left out. One without a scope has all its rows in one."""
     parts = [part for part in catalog.parts if any(table.name in changed for table in catalog.stored_inputs(part))]
     selects, followed = [], set[str]()
@@ -56,23 +58,21 @@ def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[e
         selects.append(f"SELECT '{part.name}/' || scope AS scope FROM ({scopes})")
         followed.update(name for name, follow in _reads(catalog, part) if follow)
     since = {name: version for name, version in changed.items() if name in followed}
-    return _for_stale_parts(catalog, *parts), Stale(parse_query(" UNION ALL ".join(selects)), since)
+    rows = catalog.lazy(("parts", [part.name for part in parts]), partial(_for_stale_parts, catalog, parts))
+    return rows, _stale(" UNION ALL ".join(selects), since)
 
 
-@lru_cache(maxsize=64)
-def _for_stale_parts(catalog: Catalog, *parts: Table) -> exp.Query:
+def _stale(sql: str, since: Mapping[str, str]) -> Stale:
+    return Stale(LazyQuery(sql, partial(parse_query, sql)), since)
+
+
+def _for_stale_parts(catalog: Catalog, parts: list[Table]) -> exp.Query:
     queries = []
     for part in parts:
         prefix = f"{part.name}/"
         own = f"SELECT substring(scope, {len(prefix) + 1}) FROM {STALE_SCOPES} WHERE startswith(scope, '{prefix}')"
         queries.append(_narrowed(catalog, part, own))
     return exp.union(*queries, distinct=False, copy=False) if queries[1:] else queries[0]
-
-
-@lru_cache(maxsize=256)
-def _for_stale_scopes(catalog: Catalog, table: Table) -> exp.Query:
-    # The earlier days are read without their own history, so their rows are wrong. Engines keep only the stale ones.
-    return _narrowed(catalog, table, _widened(table, _STALE, -days_back(table)))
 
 
 def _stale_scopes(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> str | None:
@@ -91,8 +91,8 @@ def _stale_scopes(catalog: Catalog, table: Table, changed: Mapping[str, str]) ->
 
 def _reads(catalog: Catalog, table: Table) -> Iterator[tuple[str, Follow | None]]:
     """Each stored table that it reads, and how it follows that. Through a view, it can follow only the view's scope."""
-    for reference, follow in references(table, table.query):
-        source = catalog[reference.name.lower()]
+    for read, follow in references(table):
+        source = catalog[read]
         if not source.is_view:
             yield source.name, follow
             continue
@@ -106,7 +106,8 @@ def _reads(catalog: Catalog, table: Table) -> Iterator[tuple[str, Follow | None]
 def _narrowed(catalog: Catalog, table: Table, needed: str) -> exp.Query:
     """The table's query, with each input that is followed by scope cut down to the scopes that `needed` selects."""
     query = table.query.copy()
-    for reference, follow in references(table, query):
+    for reference in tables_in(query):
+        follow = _follow(table, reference.name.lower(), reference.alias.lower())
         if not follow or follow.own_column != table.scope:
             continue
         source = catalog[reference.name.lower()]
@@ -145,10 +146,14 @@ def _widened(table: Table, scopes: str, days: int) -> str:
     )
 
 
-def references(table: Table, query: exp.Query) -> list[tuple[exp.Table, Follow | None]]:
-    """Each table or view in the query, with the entry of `follows` that names it or its alias."""
-    follows = {follow.source: follow for follow in table.follows}
-    named = [(reference, reference.alias.lower(), reference.name.lower()) for reference in tables_in(query)]
-    if unknown := follows.keys() - {name for _, *names in named for name in names}:
+def references(table: Table) -> list[tuple[str, Follow | None]]:
+    """Each table or view in the query, and how the table follows it."""
+    named = outline(table.statement).references
+    if unknown := {follow.source for follow in table.follows}.difference(*named):
         raise WarehouseError(f"{table.name}.sql follows {', '.join(sorted(unknown))}, which it does not read.")
-    return [(reference, follows.get(alias) or follows.get(name)) for reference, alias, name in named]
+    return [(name, _follow(table, name, alias)) for name, alias in named]
+
+
+def _follow(table: Table, name: str, alias: str) -> Follow | None:
+    follows = {follow.source: follow for follow in table.follows}
+    return follows.get(alias) or follows.get(name)

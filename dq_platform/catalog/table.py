@@ -9,7 +9,7 @@ from sqlglot import exp
 
 from dq_platform.catalog.functions import SQL_FOLDER, inline_functions
 from dq_platform.catalog.header import Column, listed, one_line, read_columns, read_header
-from dq_platform.catalog.parsing import parse, parse_query, tables_in
+from dq_platform.catalog.parsing import outline, parse_query
 from dq_platform.errors import WarehouseError
 
 # A raw table's query reads `records`, and gives these columns besides those that are stored.
@@ -81,10 +81,6 @@ class Table:
         return tuple(follows)
 
     @cached_property
-    def _parsed(self) -> exp.Expr:
-        return parse(self.text, self.name)
-
-    @cached_property
     def statement(self) -> str:
         """The SELECT that gives its rows."""
         return self.text
@@ -99,17 +95,19 @@ class Table:
         """The tables and views that it reads, or that Python writes it with."""
         if self.declares_columns:
             return listed(self.header.get("written_with", ""))
-        return tuple(sorted({table.name.lower() for table in tables_in(self._parsed)} - {RECORDS}))
+        return tuple(sorted({name for name, _ in outline(self.text, self.name).references} - {RECORDS}))
 
     @cached_property
     def columns(self) -> tuple[Column, ...]:
-        if self.declares_columns:
-            declared = map(_declared_column, self._parsed.this.expressions)
-            return tuple(self._documented(own.name, own, shared_columns().get(own.name)) for own in declared)
-        names = list(self._parsed.named_selects)  # type: ignore[attr-defined]
+        given = outline(self.text, self.name).columns
+        names = [column.name for column in given]
         if self.is_raw:
             names = [*(name for name in names if name not in REJECTION_COLUMNS), LOAD_ID]
-        own = read_columns(self.header.get("columns", ""))
+        own = (
+            dict(zip(names, given, strict=True))
+            if self.declares_columns
+            else read_columns(self.header.get("columns", ""))
+        )
         return tuple(self._documented(name, own.get(name), shared_columns().get(name)) for name in names)
 
     def _documented(self, name: str, own: Column | None, shared: Column | None) -> Column:
@@ -132,8 +130,3 @@ def of_lock(name: str, lock: str) -> str:
 @cache
 def shared_columns() -> dict[str, Column]:
     return read_columns((SQL_FOLDER / "columns.txt").read_text("utf-8"))
-
-
-def _declared_column(definition: exp.ColumnDef) -> Column:
-    comment = "".join(constraint.kind.name for constraint in definition.constraints)
-    return Column(definition.name, definition.args["kind"].sql("databricks"), comment)

@@ -91,7 +91,7 @@ class UserTable(Table):
         if self.checked_table and self.runs not in ("cycle", "daily"):
             raise WarehouseError("`runs` must be cycle or daily.")
         # These raise if the header does not fit the query.
-        references(self, self.query)
+        references(self)
         days_back(self)
 
 

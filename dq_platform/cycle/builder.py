@@ -97,20 +97,21 @@ class Builder:
     def _compute(self, table: Table, memory: Memory, anew: bool) -> str:
         """Recomputes the stale scopes, or all rows where those cannot be told. Returns a digest of the SQL."""
         arguments = self._catalog.arguments(table, self.warehouse.parameters)
+        whole = self._catalog.lazy(table.name, partial(self._catalog.query_of, table))
         last = memory.records.get(table.name)
         if last and last.facts == digest_of(self.facts(table)):
             sql = str(last.result)
         else:
-            sql = digest((self._engine.translated(self._catalog.query_of(table), arguments), self._scoping(table)))
+            sql = digest((self._engine.translated(whole, arguments), self._scoping(table)))
         if anew:
-            self._engine.recreate(table, self._catalog.query_of(table), arguments)
+            self._engine.recreate(table, whole, arguments)
             return sql
         # A table that has moved since its record was made was written by a run that then died.
         is_sound = last and last.result == sql and last.outputs == memory.versions([table])
         now = memory.versions(self._catalog.stored_inputs(table))
         changed = {name: at for name, at in last.inputs.items() if at != now[name]} if last and is_sound else None
         if changed is None or (changed and not self._replace_stale_scopes(table, changed)):
-            self._engine.replace(table, self._catalog.query_of(table), arguments, None)
+            self._engine.replace(table, whole, arguments, None)
         self._engine.prepare(table)
         return sql
 

@@ -22,11 +22,13 @@ RULES_SHOWN = 50
 def judge(builder: Builder, check: Table) -> Verdict:
     warehouse, catalog = builder.warehouse, builder.warehouse.catalog
 
-    def run() -> tuple[int, list[str], str]:
+    def first_faults() -> exp.Query:
         query = exp.select("*", "count(*) OVER () AS _faults").from_(catalog.query_of(check).subquery("faults"))
-        found = warehouse.engine.query(
-            query.limit(ROWS_SHOWN, copy=False), catalog.arguments(check, warehouse.parameters)
-        )
+        return query.limit(ROWS_SHOWN, copy=False)
+
+    def run() -> tuple[int, list[str], str]:
+        arguments = catalog.arguments(check, warehouse.parameters)
+        found = warehouse.engine.query(catalog.lazy(check.id, first_faults), arguments)
         faults = found["_faults"][0].as_py() if found.num_rows else 0
         columns = (found[name] for name in found.column_names if name.lower() == "message")
         messages = sorted({str(value) for column in columns for value in column.to_pylist() if value})

@@ -6,8 +6,8 @@ from datetime import datetime
 from typing import Protocol
 
 import pyarrow as pa
-from sqlglot import exp
 
+from dq_platform.catalog.parsing import Query
 from dq_platform.catalog.scopes import Stale
 from dq_platform.catalog.table import Table
 from dq_platform.engines.locking import OnWait
@@ -52,13 +52,13 @@ class Engine(Protocol):
     def stored_columns(self, table: Table) -> list[str]:
         """The names of the columns that it has now; none if it is absent. It needs no lock."""
 
-    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+    def recreate(self, table: Table, query: Query, parameters: Parameters) -> None:
         """Makes a derived table anew, without reading what it held. Readers have the old rows until the new are in."""
 
     def drop(self, tables: Collection[Table]) -> None:
         """Deletes whatever is stored under their names."""
 
-    def translated(self, query: exp.Query, parameters: Parameters) -> str:
+    def translated(self, query: Query, parameters: Parameters) -> str:
         """All that the engine makes of the query, as text."""
 
     def known_size(self, table: Table) -> int | None:
@@ -70,7 +70,7 @@ class Engine(Protocol):
     def remembers(self, table: Table, version: str) -> bool:
         """Whether the changes since that version can still be read."""
 
-    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table: ...
+    def query(self, query: Query, parameters: Parameters) -> pa.Table: ...
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
         """Adds rows. With `skip_stored`, not those that differ from a stored row by their load id alone."""
@@ -78,7 +78,7 @@ class Engine(Protocol):
     def runs_in(self, workspace: Workspace) -> bool:
         """Whether its queries can read that workspace's own tables."""
 
-    def insert(self, table: Table, query: exp.Query, parameters: Parameters, earliest: datetime | None) -> None:
+    def insert(self, table: Table, query: Query, parameters: Parameters, earliest: datetime | None) -> None:
         """Appends the query's rows, as `append` does with `skip_stored`. No row's time is before `earliest`."""
 
     def overwrite(self, table: Table, rows: pa.Table) -> None:
@@ -87,7 +87,7 @@ class Engine(Protocol):
     def upsert(self, table: Table, rows: pa.Table) -> None:
         """Adds these rows in place of any with their key, which is one column."""
 
-    def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
+    def replace(self, table: Table, query: Query, parameters: Parameters, stale: Stale | None) -> None:
         """Replaces the rows of the stale scopes, or else all, by the query's. It is one commit at most."""
 
     def tidy(self, table: Table) -> None:

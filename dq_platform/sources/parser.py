@@ -7,6 +7,7 @@ import duckdb
 import pyarrow as pa
 from sqlglot import exp
 
+from dq_platform.catalog import load_catalog
 from dq_platform.catalog.dialect import duckdb_casts
 from dq_platform.catalog.header import Column
 from dq_platform.catalog.table import LOAD_ID, RECORDS, Table
@@ -67,7 +68,8 @@ class Parser:
         columns = [column for column in self._table.columns if column.name != LOAD_ID]
         problem = f"coalesce(problem, {', '.join(filter(None, map(_misreading, columns)))}) AS problem"
         load_id = f"CAST({duck.quoted(self._loaded_at.isoformat())} AS TIMESTAMPTZ) AS {LOAD_ID}"
-        query = translate(self._table.query, used_in(self._table.text, self._parameters), frozenset()).text
+        own = load_catalog().lazy(self._table.name, lambda: self._table.query)
+        query = translate(own, used_in(self._table.text, self._parameters), frozenset()).text
         return f"SELECT file, position, {problem}, {duckdb_casts(columns)}, {load_id} FROM ({query})"
 
 

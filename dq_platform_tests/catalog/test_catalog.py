@@ -28,4 +28,4 @@ def test_following_a_table_that_is_not_read_is_an_error():
     table = Table("t", "audit", "-- scope: run_id\n-- follows: etl_audits.run_id\nSELECT run_id FROM etl_audit")
 
     with pytest.raises(WarehouseError, match="follows etl_audits"):
-        references(table, table.query)
+        references(table)

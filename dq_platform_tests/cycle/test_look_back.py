@@ -5,6 +5,7 @@ import pytest
 
 from dq_platform.catalog import Catalog, load_catalog
 from dq_platform.catalog.dialect import to_duckdb
+from dq_platform.catalog.parsing import tree_of
 from dq_platform.catalog.scopes import increment
 from dq_platform.catalog.table import Table
 from dq_platform.errors import WarehouseError
@@ -24,7 +25,7 @@ def queries(table):
     """One for the stale scopes after a change to `days`, and one for their rows."""
     catalog = Catalog([*load_catalog().files, table, Table("days", "test", "SELECT NULL AS run_date")])
     rows, stale = increment(catalog, table, {"days": "1"})
-    return stale.query, rows
+    return tree_of(stale.query), tree_of(rows)
 
 
 def test_a_changed_day_makes_the_next_ones_stale_and_only_the_days_that_those_need_are_read():

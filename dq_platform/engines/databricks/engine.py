@@ -17,7 +17,7 @@ from sqlglot import exp
 
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import duckdb_casts, duckdb_type
-from dq_platform.catalog.parsing import tables_in
+from dq_platform.catalog.parsing import Query, tables_in, tree_of
 from dq_platform.catalog.scopes import STALE_SCOPES, Stale
 from dq_platform.catalog.table import Table
 from dq_platform.connections.databricks import WorkspaceError
@@ -96,7 +96,7 @@ class DatabricksEngine:
     def stored_columns(self, table: Table) -> list[str]:
         return list(self._described(table)) if table.name in self._table_names() else []
 
-    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+    def recreate(self, table: Table, query: Query, parameters: Parameters) -> None:
         self._require_utc()
         if table.may_be_view:
             self._define_view(table, query, parameters)
@@ -112,7 +112,7 @@ class DatabricksEngine:
             self._know(table, uuid.uuid4().hex)
             self.replace(table, query, parameters, None)
 
-    def _define_view(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
+    def _define_view(self, table: Table, query: Query, parameters: Parameters) -> None:
         if self._was_found(table):
             details = self._statements.run(f"DESCRIBE TABLE EXTENDED {self._sql.name(table.name)}").rows()
             if not any((row["col_name"], row["data_type"]) == ("Type", "VIEW") for row in details):
@@ -127,7 +127,7 @@ class DatabricksEngine:
         for table in filter(self._known.get, tables):
             self._known.set(table, None)
 
-    def translated(self, query: exp.Query, parameters: Parameters) -> str:
+    def translated(self, query: Query, parameters: Parameters) -> str:
         return repr((self._sql.select(query), parameters))
 
     def known_size(self, table: Table) -> None:
@@ -188,7 +188,7 @@ class DatabricksEngine:
     def remembers(self, table: Table, version: str) -> bool:
         return not table.may_be_view and version.partition(":")[0] == self.version(table).partition(":")[0]
 
-    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table:
+    def query(self, query: Query, parameters: Parameters) -> pa.Table:
         return as_arrow(exact_times(self._run(with_exact_times(self._sql.select(query)), parameters)))
 
     def append(self, table: Table, rows: pa.Table, *, skip_stored: bool = False) -> None:
@@ -201,7 +201,7 @@ class DatabricksEngine:
     def runs_in(self, workspace: Workspace) -> bool:
         return workspace.host == self._lake.workspace.host
 
-    def insert(self, table: Table, query: exp.Query, parameters: Parameters, earliest: datetime | None) -> None:
+    def insert(self, table: Table, query: Query, parameters: Parameters, earliest: datetime | None) -> None:
         self._insert(table, self._sql.select(query), parameters, True, earliest)
 
     def _insert(
@@ -219,7 +219,7 @@ class DatabricksEngine:
         with self._volume.uploaded(_typed(table, rows), table.lock) as select:
             self._change(table, self._sql.replace(table, select, f"`{key}` IN (SELECT `{key}` FROM ({select}))"))
 
-    def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
+    def replace(self, table: Table, query: Query, parameters: Parameters, stale: Stale | None) -> None:
         if table.may_be_view:
             known = self._known.get(table)
             if not known or known.comments != digest(self._sql.create_view(table, query, parameters)):
@@ -229,6 +229,7 @@ class DatabricksEngine:
             if arguments.get(STALE_SCOPES) == "[]":
                 return
             self._require_utc()
+            query = tree_of(query)
             select, parameters = self._sql.select(query, {STALE_SCOPES: f"({scopes})"}), {**parameters, **arguments}
             in_scope = f"`{table.scope}` IN ({scopes})" if stale else "true"
             if not is_recursive(query):
@@ -292,7 +293,7 @@ class DatabricksEngine:
     def _find_scopes(self, stale: Stale) -> tuple[str, list[str | None]]:
         """Their type and their values. Several tables follow the same changes, so answers are kept."""
         select = f"SELECT CAST(scope AS STRING) AS text, scope FROM (\n{self._sql.stale_scopes(stale)}\n)"
-        read = sorted({*stale.since, *(table.name for table in tables_in(stale.query))} & self._catalog.keys())
+        read = sorted({*stale.since, *(table.name for table in tables_in(tree_of(stale.query)))} & self._catalog.keys())
         key = (select, *(self.version(self._catalog[name]) for name in read))
         if key not in self._scopes_found:
             with _reading_changes():

@@ -7,7 +7,7 @@ from sqlglot import exp
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import to_databricks
 from dq_platform.catalog.header import Column
-from dq_platform.catalog.parsing import tables_in
+from dq_platform.catalog.parsing import Query, tables_in, tree_of
 from dq_platform.catalog.scopes import Stale, changes_of
 from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.settings.parameters import Parameters
@@ -33,9 +33,9 @@ class DatabricksSql:
     def name(self, table_name: str) -> str:
         return identifier(self._lake.catalog, self._lake.schema_name, table_name)
 
-    def select(self, query: exp.Query, relations: Mapping[str, str] | None = None) -> str:
+    def select(self, query: Query, relations: Mapping[str, str] | None = None) -> str:
         """The query with our tables' full names, and with this SQL in place of each of the `relations`."""
-        query = query.copy()
+        query = tree_of(query).copy()
         for reference in tables_in(query):
             name = reference.name.lower()
             if relations and name in relations:
@@ -67,9 +67,9 @@ class DatabricksSql:
         head = f"CREATE OR REPLACE TABLE {self.name(table.name)} USING DELTA COMMENT {literal(table.description)}"
         return [f"{head} {_PROPERTIES} AS {as_declared(table, select)}", self.comment(table, table.columns)]
 
-    def create_view(self, table: Table, query: exp.Query, parameters: Parameters) -> str:
+    def create_view(self, table: Table, query: Query, parameters: Parameters) -> str:
         """A view takes no parameters, so their values are written into it."""
-        select = self.select(exp.replace_placeholders(query, **parameters))  # type: ignore[arg-type]
+        select = self.select(exp.replace_placeholders(tree_of(query), **parameters))  # type: ignore[arg-type]
         columns = ",\n".join(f"  `{column.name}` COMMENT {literal(column.description)}" for column in table.columns)
         return (
             f"CREATE OR REPLACE VIEW {self.name(table.name)} (\n{columns}\n)\n"

@@ -7,10 +7,10 @@ from contextlib import AbstractContextManager, contextmanager, nullcontext
 from datetime import datetime
 
 import pyarrow as pa
-from sqlglot import exp
 
 from dq_platform.catalog.catalog import Catalog
 from dq_platform.catalog.dialect import duckdb_casts, duckdb_type
+from dq_platform.catalog.parsing import Query
 from dq_platform.catalog.scopes import STALE_SCOPES, Stale
 from dq_platform.catalog.table import LOAD_ID, Table
 from dq_platform.engines.documents import BOOKKEEPING
@@ -18,6 +18,7 @@ from dq_platform.engines.embedded.delta import DeltaFiles
 from dq_platform.engines.embedded.scans import Scans, difference
 from dq_platform.engines.embedded.session import Session
 from dq_platform.engines.embedded.storage import Storage
+from dq_platform.engines.embedded.translation import Translation
 from dq_platform.engines.engine import unreadable
 from dq_platform.engines.locking import OnWait
 from dq_platform.errors import WarehouseError
@@ -68,23 +69,23 @@ class EmbeddedEngine:
     def stored_columns(self, table: Table) -> list[str]:
         return [field["name"] for field in self._scans.files(table).fields]
 
-    def recreate(self, table: Table, query: exp.Query, parameters: Parameters) -> None:
-        stored = self._scans.files_or_blank(table)
-        if table.follows and not table.is_custom and not self._scans.rows_under(query):
+    def recreate(self, table: Table, query: Query, parameters: Parameters) -> None:
+        stored, translation = self._scans.files_or_blank(table), self._scans.translation(query, parameters)
+        if table.follows and not table.is_custom and not self._scans.rows_under(translation):
             # Each row's scope comes from an input. Planning the query would take longer than all else.
             stored.commit(anew=True)
         elif not stored.fields:
             self.replace(table, query, parameters, None)
         else:
-            with self._memory_for(query):
-                stored.commit(self._scans.sql(query, parameters), anew=True)
+            with self._selecting(translation) as select:
+                stored.commit(select, anew=True)
 
     def drop(self, tables: Collection[Table]) -> None:
         for table in tables:
             self._storage.delete_folder(table.name)
         self._scans.forget()
 
-    def translated(self, query: exp.Query, parameters: Parameters) -> str:
+    def translated(self, query: Query, parameters: Parameters) -> str:
         return repr(self._scans.translation(query, parameters))
 
     def known_size(self, table: Table) -> int:
@@ -96,9 +97,8 @@ class EmbeddedEngine:
     def remembers(self, table: Table, version: str) -> bool:
         return self._scans.changes(table, version) is not None
 
-    def query(self, query: exp.Query, parameters: Parameters) -> pa.Table:
-        with self._memory_for(query):
-            select = self._scans.sql(query, parameters)
+    def query(self, query: Query, parameters: Parameters) -> pa.Table:
+        with self._selecting(self._scans.translation(query, parameters)) as select:
             result = self._session.run(lambda: self._session.cursor.sql(select))
             rows = self._session.run(result.to_arrow_table)
         # DuckDB sums whole numbers in 128 bits, which Arrow calls decimal.
@@ -130,7 +130,7 @@ class EmbeddedEngine:
     def runs_in(self, workspace: Workspace) -> bool:
         return False
 
-    def insert(self, table: Table, query: exp.Query, parameters: Parameters, earliest: datetime | None) -> None:
+    def insert(self, table: Table, query: Query, parameters: Parameters, earliest: datetime | None) -> None:
         self.append(table, self.query(query, parameters), skip_stored=True)
 
     def overwrite(self, table: Table, rows: pa.Table) -> None:
@@ -142,12 +142,12 @@ class EmbeddedEngine:
         with self._session.reading("incoming", rows):
             self._swap(table, "SELECT * FROM incoming", f'"{key}" IN (SELECT "{key}" FROM incoming)')
 
-    def replace(self, table: Table, query: exp.Query, parameters: Parameters, stale: Stale | None) -> None:
+    def replace(self, table: Table, query: Query, parameters: Parameters, stale: Stale | None) -> None:
         if stale and not self._keep_scopes(stale):
             return
         in_scope = f'"{table.scope}" IN (SELECT scope FROM {STALE_SCOPES})' if stale else "true"
-        with self._memory_for(query):
-            self._swap(table, self._scans.sql(query, parameters), in_scope)
+        with self._selecting(self._scans.translation(query, parameters)) as select:
+            self._swap(table, select, in_scope)
 
     def _swap(self, table: Table, select: str, in_scope: str = "true") -> None:
         """Replaces the rows in scope by the result's. Rewrites only the files that hold a row which differs."""
@@ -199,11 +199,14 @@ class EmbeddedEngine:
         return WarehouseError(message)
 
     def _keep_scopes(self, stale: Stale) -> int:
-        return self._session.keep(STALE_SCOPES, self._scans.sql(stale.query, {}, stale.since))
+        return self._session.keep(STALE_SCOPES, self._scans.sql(self._scans.translation(stale.query, {}), stale.since))
 
-    def _memory_for(self, query: exp.Query) -> AbstractContextManager[object]:
+    @contextmanager
+    def _selecting(self, query: Translation) -> Iterator[str]:
+        """Gives the SQL, once there is memory for it."""
         self._session.expect(rows := self._scans.rows_under(query))
-        return self._large_query if rows > LARGE_QUERY_ROWS else nullcontext()
+        with self._large_query if rows > LARGE_QUERY_ROWS else nullcontext():
+            yield self._scans.sql(query)
 
 
 def _files_to_compact(stored: DeltaFiles) -> list[str]:

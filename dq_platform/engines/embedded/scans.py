@@ -5,11 +5,8 @@ import threading
 from collections.abc import Collection, Mapping
 from functools import cache
 
-from sqlglot import exp
-
 from dq_platform.catalog.catalog import Catalog
-from dq_platform.catalog.dialect import to_duckdb
-from dq_platform.catalog.parsing import parse_query, tables_in
+from dq_platform.catalog.parsing import Query
 from dq_platform.catalog.scopes import changes_of
 from dq_platform.catalog.table import Table
 from dq_platform.engines.embedded.delta import DeltaFiles
@@ -52,11 +49,11 @@ class Scans:
         while self._changes and not held_locks:
             self._session.rows(f"DROP TABLE {self._changes.pop()}")
 
-    def rows_under(self, query: exp.Query) -> int:
-        names = {reference.name.lower() for reference in tables_in(query)} & self._catalog.keys()
+    def rows_under(self, query: Translation) -> int:
+        names = {name for name, _ in query.gaps} & self._catalog.keys()
         return sum(self.files(self._catalog[name]).rows for name in names)
 
-    def sql(self, query: exp.Query, parameters: Parameters, since: Mapping[str, str] | None = None) -> str:
+    def sql(self, query: Translation, since: Mapping[str, str] | None = None) -> str:
         """The query for DuckDB. It may read the changes of the tables in `since`."""
 
         @cache
@@ -65,15 +62,12 @@ class Scans:
             # Read as empty, it would say that all is well.
             if stored.table.is_derived and not stored.fields:
                 raise WarehouseError(f"The lake does not hold {name} yet. Run `dq-platform run` first.")
-            if not condition:
-                return stored.scan()
-            return stored.scan(self.files_with(stored, to_duckdb(parse_query(f"SELECT {condition}").selects[0])))
+            return stored.scan(self.files_with(stored, condition) if condition else None)
 
         changes = {changes_of(name): self.changes(self._catalog[name], at) for name, at in (since or {}).items()}
-        translation = self.translation(query, parameters)
-        return translation.sql(lambda name, condition: changes.get(name) or scan(name, condition))
+        return query.sql(lambda name, condition: changes.get(name) or scan(name, condition))
 
-    def translation(self, query: exp.Query, parameters: Parameters) -> Translation:
+    def translation(self, query: Query, parameters: Parameters) -> Translation:
         return translate(query, parameters, self._names)
 
     def files_with(self, stored: DeltaFiles, condition: str) -> list[str]:

@@ -1,13 +1,13 @@
-"""A query as DuckDB's SQL, with a gap for each table. It is kept, since translating is slow."""
+"""A query as DuckDB's SQL, with a gap for each table."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
-from functools import lru_cache
+from dataclasses import dataclass
 
 from sqlglot import exp
 
+from dq_platform.catalog.cache import cached
 from dq_platform.catalog.dialect import to_duckdb
-from dq_platform.catalog.parsing import tables_in
+from dq_platform.catalog.parsing import LazyQuery, Query, parse_query, tables_in
 from dq_platform.catalog.scopes import NARROWED_BY
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
@@ -29,30 +29,19 @@ class Translation:
         return "".join(pieces)
 
 
-@dataclass(frozen=True)
-class _Request:
-    # By identity, since SQLGlot takes queries for equal that differ in the letter case of a JSON path.
-    query_id: int
-    arguments: str
-    tables: frozenset[str]
-    query: exp.Query = field(compare=False)
-    parameters: Parameters = field(compare=False)
-
-
-def translate(query: exp.Query, parameters: Parameters, tables: frozenset[str]) -> Translation:
-    return _translate(_Request(id(query), repr(parameters), tables, query, parameters))
-
-
-@lru_cache(maxsize=1024)
-def _translate(request: _Request) -> Translation:
-    query, gaps = request.query.copy(), list[tuple[str, str | None]]()
+def translate(query: Query, parameters: Parameters, tables: frozenset[str]) -> Translation:
+    if isinstance(query, LazyQuery):
+        facts = query.facts, parameters, sorted(tables)
+        return cached(Translation, facts, lambda: translate(query.build(), parameters, tables))
+    query, gaps = query.copy(), list[tuple[str, str | None]]()
     for reference in tables_in(query):
-        if (name := reference.name.lower()) in request.tables:
+        if (name := reference.name.lower()) in tables:
             _name_columns_around(reference)
             reference.set("alias", reference.args.get("alias") or exp.TableAlias(this=reference.this))
             reference.set("this", exp.Var(this=f"{_MARK}{len(gaps)}{_MARK}"))
-            gaps.append((name, reference.meta.get(NARROWED_BY)))
-    text = to_duckdb(query, request.parameters, copy=False)
+            condition = reference.meta.get(NARROWED_BY)
+            gaps.append((name, condition and to_duckdb(parse_query(f"SELECT {condition}").selects[0])))
+    text = to_duckdb(query, parameters, copy=False)
     if text.count(_MARK) != 2 * len(gaps):
         raise WarehouseError("The query holds a null character.")
     return Translation(text, gaps)

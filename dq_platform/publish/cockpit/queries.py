@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from dq_platform.catalog.parsing import parse_query, tables_in
+from dq_platform.catalog.parsing import outline
 
 _FOLDER = Path(__file__).with_name("sql")
 
@@ -15,4 +15,4 @@ def query_texts() -> dict[str, str]:
 
 @cache
 def input_tables() -> tuple[str, ...]:
-    return tuple(sorted({table.name for text in query_texts().values() for table in tables_in(parse_query(text))}))
+    return tuple(sorted({name for text in query_texts().values() for name, _ in outline(text).references}))
