@@ -62,12 +62,12 @@ class UserTable(Table):
         return f"SELECT {columns} FROM (\n{self.statement}\n) AS own WHERE detected_at IS NOT NULL"
 
     def infer_columns(self, tables: Mapping[str, Table], parameters: Parameters) -> None:
-        with duck.connect() as connection:
+        with duck.scratch() as connection:
             for name in self.inputs:
                 if name not in tables or tables[name].problem or tables[name].checked_table:
                     raise WarehouseError(f"it reads {name}, which is no table of dq_platform, or is broken.")
                 connection.execute(
-                    f'CREATE TABLE "{name}" AS SELECT {duckdb_casts(tables[name].columns, "NULL")} LIMIT 0'
+                    f'CREATE TEMPORARY TABLE "{name}" AS SELECT {duckdb_casts(tables[name].columns, "NULL")} LIMIT 0'
                 )
             try:
                 described = connection.execute(

@@ -3,6 +3,7 @@
 import tempfile
 import uuid
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 import duckdb
@@ -26,6 +27,17 @@ def connect() -> duckdb.DuckDBPyConnection:
         "SET GLOBAL TimeZone = 'UTC'; SET GLOBAL parquet_metadata_cache = true; SET enable_progress_bar = false"
     )
     return connection
+
+
+def scratch() -> duckdb.DuckDBPyConnection:
+    """For temporary tables alone. Its database is shared, since a new one costs more than most statements."""
+    return _shared().cursor().execute("SET enable_progress_bar = false")
+
+
+@cache
+def _shared() -> duckdb.DuckDBPyConnection:
+    # A filter that is pushed below the parsing of JSON would parse each record a second time.
+    return connect().execute("SET disabled_optimizers = 'filter_pushdown'")
 
 
 def quoted(text: object) -> str:

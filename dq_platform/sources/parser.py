@@ -43,25 +43,18 @@ class Parser:
 
     def _parsed(self, records: pa.Table) -> pa.Table:
         """A record that makes the statement fail is found by halving, so that it alone is rejected."""
-        self._duck.register(RECORDS, records)
         try:
-            return self._duck.sql(self._statement).to_arrow_table()
+            with duck.scratch() as connection:
+                # As a relation, this long statement would be planned twice.
+                connection.register(RECORDS, records).execute(f"CREATE TEMPORARY TABLE parsed AS {self._statement}")
+                return connection.table("parsed").to_arrow_table()
         except _VALUE_ERRORS:
             if not records.num_rows:
                 raise
-        finally:
-            self._duck.unregister(RECORDS)
         if half := records.num_rows // 2:
             return pa.concat_tables([self._parsed(records[:half]), self._parsed(records[half:])])
         rejection = records.select(["file", "position"]).to_pylist()[0] | {"problem": "a value in it is out of range"}
         return pa.Table.from_pylist([rejection], self._parsed(records[:0]).schema)
-
-    @cached_property
-    def _duck(self) -> duckdb.DuckDBPyConnection:
-        connection = duck.connect()
-        # A filter that is pushed below the parsing would parse each record a second time.
-        connection.execute("SET disabled_optimizers = 'filter_pushdown'")
-        return connection
 
     @cached_property
     def _statement(self) -> str:

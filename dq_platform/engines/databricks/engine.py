@@ -356,7 +356,7 @@ class DatabricksEngine:
 
 
 def _typed(table: Table, rows: pa.Table) -> pa.Table:
-    with duck.connect() as connection:
+    with duck.scratch() as connection:
         connection.register("incoming", rows)
         return connection.sql(f"SELECT {duckdb_casts(table.columns)} FROM incoming").to_arrow_table()
 
