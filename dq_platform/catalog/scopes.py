@@ -25,6 +25,8 @@ class Stale:
     query: Query
     # For each table whose changes the query reads, the version that they are counted from.
     since: Mapping[str, str]
+    # Whether they are just the scopes of those tables' changed rows, and all of them texts.
+    are_inherited: bool = False
 
 
 def changes_of(table_name: str) -> str:
@@ -44,7 +46,12 @@ def increment(catalog: Catalog, table: Table, changed: Mapping[str, str]) -> tup
     # The earlier days are read without their own history, so their rows are wrong. Engines keep only the stale ones.
     needed = _widened(table, _STALE, -days_back(table))
     rows = catalog.lazy(("increment", table.name), partial(_narrowed, catalog, table, needed))
-    return rows, _stale(_widened(table, scopes, days_back(table)), changed)
+    followed = [(catalog[name], follow) for name, follow in _reads(catalog, table) if follow and name in changed]
+    are_inherited = _scope_type(table) == "STRING" and all(
+        (follow.column, follow.own_column, _scope_type(source)) == (source.scope, table.scope, "STRING")
+        for source, follow in followed
+    )
+    return rows, Stale(_lazy(_widened(table, scopes, days_back(table))), changed, are_inherited)
 
 
 def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[Query, Stale] | None:
@@ -59,11 +66,11 @@ def _increment_of_parts(catalog: Catalog, changed: Mapping[str, str]) -> tuple[Q
         followed.update(name for name, follow in _reads(catalog, part) if follow)
     since = {name: version for name, version in changed.items() if name in followed}
     rows = catalog.lazy(("parts", [part.name for part in parts]), partial(_for_stale_parts, catalog, parts))
-    return rows, _stale(" UNION ALL ".join(selects), since)
+    return rows, Stale(_lazy(" UNION ALL ".join(selects)), since)
 
 
-def _stale(sql: str, since: Mapping[str, str]) -> Stale:
-    return Stale(LazyQuery(sql, partial(parse_query, sql)), since)
+def _lazy(sql: str) -> LazyQuery:
+    return LazyQuery(sql, partial(parse_query, sql))
 
 
 def _for_stale_parts(catalog: Catalog, parts: list[Table]) -> exp.Query:

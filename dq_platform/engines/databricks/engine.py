@@ -27,6 +27,7 @@ from dq_platform.engines.databricks.lease import Lease
 from dq_platform.engines.databricks.results import as_arrow, exact_times, with_exact_times
 from dq_platform.engines.databricks.sql import DatabricksSql, identifier, is_recursive, staging_name
 from dq_platform.engines.databricks.volume import Volume
+from dq_platform.engines.databricks.written import WrittenScopes
 from dq_platform.engines.documents import VOLUME_BOOKKEEPING
 from dq_platform.engines.engine import ChangesExpired
 from dq_platform.engines.locking import OnWait
@@ -53,6 +54,7 @@ class DatabricksEngine:
         self._leases: dict[str, Lease] = {}
         self._known = KnownTables(self.read_document, self.write_document)
         self._scopes_found: dict[tuple[str, ...], tuple[str, list[str | None]]] = {}
+        self._written = WrittenScopes()
         self._is_in_utc = False
         # The schema's tables when one had first to be made. The bookkeeping alone may have lost some.
         self._found_at_start: set[str] | None = None
@@ -195,7 +197,8 @@ class DatabricksEngine:
         rows = _typed(table, rows)
         times = rows[table.time_column] if table.time_column else None
         earliest = pyarrow.compute.min(times).as_py() if times and not times.null_count else None
-        with self._volume.uploaded(rows, table.lock) as select:
+        scopes = rows[table.scope].unique().to_pylist() if table.scope else None
+        with self._writing(table, scopes), self._volume.uploaded(rows, table.lock) as select:
             self._insert(table, select, {}, skip_stored, earliest)
 
     def runs_in(self, workspace: Workspace) -> bool:
@@ -225,9 +228,10 @@ class DatabricksEngine:
             if not known or known.comments != digest(self._sql.create_view(table, query, parameters)):
                 self._define_view(table, query, parameters)
             return
-        with self._scopes(table, stale) as (scopes, arguments):
-            if arguments.get(STALE_SCOPES) == "[]":
-                return
+        type_, values = self._find_scopes(stale) if stale else ("", None)
+        if values == []:
+            return
+        with self._writing(table, values), self._listed(table, type_, values) as (scopes, arguments):
             self._require_utc()
             query = tree_of(query)
             select, parameters = self._sql.select(query, {STALE_SCOPES: f"({scopes})"}), {**parameters, **arguments}
@@ -274,16 +278,22 @@ class DatabricksEngine:
             self._is_in_utc = True
 
     @contextmanager
-    def _scopes(self, table: Table, stale: Stale | None) -> Iterator[tuple[str, Parameters]]:
+    def _writing(self, table: Table, scopes: list[str | None] | None) -> Iterator[None]:
+        """Surrounds a write that changes no row outside these scopes, if they are known."""
+        before = scopes and self.version(table)
+        yield
+        if scopes and before:
+            self._written.add(table.name, before, self.version(table), scopes)
+
+    @contextmanager
+    def _listed(self, table: Table, type_: str, scopes: list[str | None] | None) -> Iterator[tuple[str, Parameters]]:
         """A query for the stale scopes, with its parameter.
 
         They are fixed beforehand. Selected within a write, they could be others when that is sent again.
         """
-        if not stale:
+        if scopes is None:
             yield "", {}
-            return
-        type_, scopes = self._find_scopes(stale)
-        if len(listed := msgspec.json.encode(scopes)) <= LISTED_SCOPES_BYTES:
+        elif len(listed := msgspec.json.encode(scopes)) <= LISTED_SCOPES_BYTES:
             source = f"explode(from_json(:{STALE_SCOPES}, 'ARRAY<STRING>'))"
             yield f"SELECT CAST(col AS {type_}) AS scope FROM {source}", {STALE_SCOPES: listed.decode()}
         else:
@@ -292,6 +302,11 @@ class DatabricksEngine:
 
     def _find_scopes(self, stale: Stale) -> tuple[str, list[str | None]]:
         """Their type and their values. Several tables follow the same changes, so answers are kept."""
+        if stale.are_inherited:
+            now = {name: self.version(self._catalog[name]) for name in stale.since}
+            written = [self._written.between(name, since, now[name]) for name, since in stale.since.items()]
+            if None not in written:
+                return "STRING", [*sorted(set[str]().union(*filter(None, written)))]
         select = f"SELECT CAST(scope AS STRING) AS text, scope FROM (\n{self._sql.stale_scopes(stale)}\n)"
         read = sorted({*stale.since, *(table.name for table in tables_in(tree_of(stale.query)))} & self._catalog.keys())
         key = (select, *(self.version(self._catalog[name]) for name in read))

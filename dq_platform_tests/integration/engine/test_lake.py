@@ -42,6 +42,16 @@ def test_an_increment_recomputes_and_writes_only_its_own_scope(loaded, workspace
     assert [json.loads(p["value"]) for p in merge["parameters"] if p["name"] == "stale_scopes"] == [["t2"]]
     changes = workspace.sql(f"SELECT trigger_run_id, _change_type FROM table_changes('main.dq.{TABLE}', 2)")
     assert changes.collect() == [("t2", "insert")]
+    assert not any("table_changes(" in statement for statement in workspace.statements)
+
+
+def test_an_increment_covers_what_an_earlier_run_has_loaded_besides_its_own_news(loaded, workspace):
+    loaded.add(adf.trigger("t2"))
+    loaded.refresh("raw_adf_events")
+    loaded.add(adf.trigger("t3"))
+
+    assert triggers(loaded) == ["t1", "t2", "t3"]
+    assert any("table_changes(" in statement for statement in workspace.statements)
 
 
 def test_dropped_tables_come_back_on_the_run_after_the_one_that_misses_them(loaded, workspace):
