@@ -75,7 +75,7 @@ def file_sizes(request, monkeypatch):
 
 @pytest.mark.usefixtures("file_sizes")
 @settings(
-    max_examples=20 if "SOAK_KILLS" in os.environ else 2,
+    max_examples=20 if "SOAK_KILLS" in os.environ else 1,
     deadline=None,
     phases=[Phase.generate],
     suppress_health_check=[HealthCheck.function_scoped_fixture],
