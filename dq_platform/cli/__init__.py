@@ -89,8 +89,6 @@ def run(
     Exits with 0 if the tables are up to date, whatever they say about your data; with 3 if a source or the
     registry could not be read, after the rest has run; and with 1 on any other error.
     """
-    if since and not reread:
-        raise click.UsageError("--since needs --reread.")
     from dq_platform.cli.run import run_main_job
 
     day = since.date().isoformat() if since else None

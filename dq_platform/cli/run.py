@@ -26,7 +26,7 @@ from dq_platform.defs.own_health import FINISHED
 from dq_platform.defs.quick_sqlite import quick_sqlite
 from dq_platform.defs.resources import OWN_RUNS
 from dq_platform.defs.upkeep import upkeep
-from dq_platform.errors import SettingsError
+from dq_platform.errors import SettingsError, UserError
 from dq_platform.settings import find_settings, load_settings
 from dq_platform.sources.tables import SOURCE_OF
 
@@ -51,11 +51,10 @@ def run_main_job(
     definitions = build_definitions(path)
     assets = [asset for asset in definitions.assets or () if isinstance(asset, dg.AssetsDefinition)]
     chosen = None if select is None else _selected(assets, select)
-    for source in reread:
-        if not getattr(settings.sources, source):
-            raise click.BadParameter(f"{path.name} has no source {source}.", param_hint="--reread")
-        if chosen and source not in map(SOURCE_OF.get, chosen):
-            raise click.BadParameter(f"The selection has no table that {source} loads.", param_hint="--reread")
+    try:
+        CycleConfig(reread=[*reread], since=since).rereads(settings, chosen or SOURCE_OF)
+    except UserError as error:
+        raise click.BadParameter(str(error), param_hint="--reread") from None
     with quick_sqlite(), open_instance(settings) as instance:
         is_thorough = rebuild or bool(chosen) or _is_daily_work_due(instance)
         if chosen:

@@ -1,6 +1,6 @@
 """A cycle as Dagster's assets. They share one step, since a step costs more than most of them do."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Collection, Generator, Iterator
 from contextlib import closing
 from datetime import datetime
 from functools import partial
@@ -16,10 +16,11 @@ from dq_platform.defs.own_health import ping_heartbeat
 from dq_platform.defs.resources import Lake, report
 from dq_platform.defs.snapshot import reported_up_to
 from dq_platform.defs.specs import ALWAYS_REPORTED, SIMULATION, asset_specs, check_specs
+from dq_platform.errors import UserError
 from dq_platform.formats.rendering import escape_markdown
 from dq_platform.settings import Settings
 from dq_platform.sources.intake import Reread
-from dq_platform.sources.tables import TABLES_BY_SOURCE
+from dq_platform.sources.tables import SOURCE_OF
 
 STEP = "dq_update_tables"
 
@@ -32,6 +33,21 @@ class CycleConfig(dg.Config):
     rebuild: bool = Field(default=False, description="Recompute the selected tables from all stored rows.")
     reread: list[str] = Field(default=[], description="Sources to read again, such as adf_logs.")
     since: str | None = Field(default=None, description="Where the reread begins, such as 2026-03-01. Default: all.")
+
+    def rereads(self, settings: Settings, selected: Collection[str]) -> dict[str, Reread]:
+        """Refuses what would read nothing."""
+        if self.since and not self.reread:
+            raise UserError("A date to begin at needs a source to reread.")
+        for source in self.reread:
+            if not dict(settings.sources).get(source):
+                raise UserError(f"The settings file has no source {source} to reread.")
+            if source not in map(SOURCE_OF.get, selected):
+                raise UserError(f"The selection has no table that {source} loads.")
+        try:
+            since = datetime.fromisoformat(self.since) if self.since else None
+        except ValueError:
+            raise UserError(f"since must be a date such as 2026-03-01, unlike {self.since!r}.") from None
+        return dict.fromkeys(self.reread, Reread(since and since.replace(tzinfo=since.tzinfo or settings.zone)))
 
 
 def simulation_asset(lake: Lake) -> dg.AssetsDefinition:
@@ -81,18 +97,15 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
 def _results(context: dg.AssetExecutionContext, config: CycleConfig, lake: Lake) -> Generator[Result, None, None]:
     from dq_platform.cycle.order import run_cycle
 
-    if unknown := set(config.reread) - TABLES_BY_SOURCE.keys():
-        raise dg.Failure(f"There is no source {min(unknown)} to read again.")
+    names = {key.path[-1] for key in context.selected_asset_keys}
     with lake.writing(context.log) as builder:
-        since = datetime.fromisoformat(config.since) if config.since else None
-        reread = Reread(since and since.replace(tzinfo=since.tzinfo or builder.warehouse.settings.zone))
         request = Request(
-            names={key.path[-1] for key in context.selected_asset_keys},
+            names=names,
             checks={f"{key.asset_key.path[-1]}.{key.name}" for key in context.selected_asset_check_keys},
             rebuild=config.rebuild,
             preview=config.report_all,
             sweep=config.sweep,
-            rereads=dict.fromkeys(config.reread, reread),
+            rereads=config.rereads(builder.warehouse.settings, names),
             report=partial(report, context.log),
             reported_up_to=reported_up_to(context.instance, lake),
         )

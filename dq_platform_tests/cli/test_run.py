@@ -6,8 +6,11 @@ import sys
 import threading
 
 import dagster as dg
+import pytest
 
+from dq_platform.defs.assets import CycleConfig
 from dq_platform.defs.home import open_instance
+from dq_platform.errors import UserError
 from dq_platform.settings import load_settings
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
@@ -144,12 +147,14 @@ def test_reread_finds_an_edit_that_a_load_misses_and_refuses_what_would_read_not
     assert "Read 1 record" in command(*load, "--reread", "adf_logs").stdout
     assert stored(estate, "SELECT run_id FROM raw_adf_events ORDER BY 1") == [("r1",), ("r2",)]
     for arguments, cause in [
-        (("--since", "2026-01-01"), "needs --reread"),
+        (("--since", "2026-01-01"), "needs a source to reread"),
         (("--reread", "event_logs"), "has no source event_logs"),
         (("--reread", "adf_logs", "--select", "etl_audit"), "no table that adf_logs loads"),
     ]:
         refused = command("run", *arguments)
         assert (refused.exit_code, cause in refused.stderr) == (2, True)
+    with pytest.raises(UserError, match="since must be a date"):
+        CycleConfig(reread=["adf_logs"], since="last week").rereads(load_settings(estate.config), ["raw_adf_events"])
 
 
 def test_an_idle_run_stores_at_most_150_events_and_only_the_days_first_makes_previews(estate, command):
