@@ -10,7 +10,7 @@ WITH placed AS (
     coalesce(found.asset_id, run.asset_id) AS asset_id,
     run.severity AS run_severity,
     run.owner_name AS run_owner,
-    run.environment AS run_environment,
+    coalesce(run.environment, usual.environment) AS run_environment,
     CASE WHEN NOT run.is_continuous THEN run.started_at END AS run_started_at,
     run.use_case,
     run.root_run_id,
@@ -18,6 +18,7 @@ WITH placed AS (
     run.run_url
   FROM kind_findings AS found
   LEFT JOIN etl_audit AS run ON run.run_id = found.run_id AND coalesce(run.run_key = found.run_key, run.workspace_id <=> found.workspace_id)
+  LEFT JOIN pipeline_environments AS usual ON usual.asset_id = coalesce(found.asset_id, run.asset_id)
 ),
 
 -- What settings say of a table counts for more than what they say of its pipeline, and for less than the registry.
