@@ -3,7 +3,7 @@ from random import Random
 from dq_platform.cycle.checks import judge
 from dq_platform.doctor.examination import examine
 from dq_platform.settings import load_settings
-from dq_platform_tests.support import adf
+from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import ORDERS, Update
 
@@ -108,6 +108,7 @@ def test_deadlines_owners_and_mutes_can_match_a_table(estate):
         tables = {"erp.orders": usual, "erp.preorders": usual, "hr.staff": usual, "hr.temps": usual, "hr.fine": 5}
         estate.add(night(day, tables | {"hr.once": 5 if day == 2 else None}))
     estate.add(Update(at=7 * DAY).define().batch().complete(), adf.pipeline("failed", "Failed", start=-DAY))
+    estate.add(system.job("loader"), system.job_run("7", "FAILED"))
     estate.now = moment(8 * DAY + 12 * HOUR)
 
     found = estate.values("dq_findings", "subject table_name owner_name severity is_muted")
@@ -117,6 +118,7 @@ def test_deadlines_owners_and_mutes_can_match_a_table(estate):
         ("hr.staff, due by 07:00", "hr.staff", None, "Medium", False),
         ("hr.temps, due by 07:00", "hr.temps", None, "Medium", True),
         ("load in north", None, None, "Medium", False),
+        ("loader", None, None, "Medium", False),
         (f"{ORDERS}, due by 07:00", ORDERS, "Sales", "High", False),
     ]
     assert verdict_of(estate, "alert_settings_match_something").messages == [

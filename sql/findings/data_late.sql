@@ -11,7 +11,7 @@ WITH unloaded AS (
   SELECT DISTINCT root_key
   FROM innermost_failures
   WHERE moves_data AND NOT is_retried AND run_kind <> 'Pipeline update'
-    AND NOT is_muted(:mutes, 'run_failed', NULL, NULL, array_compact(array_append(aliases, table_name)), environment, step_name)
+    AND NOT is_muted(:mutes, 'run_failed', NULL, NULL, array_compact(array_append(aliases, table_name)), table_name, environment, step_name)
 ),
 
 -- A deadline may also name a run inside an end-to-end run.

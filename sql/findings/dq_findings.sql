@@ -91,7 +91,7 @@ ranked AS (
     ORDER BY is_muted, recovered_at DESC NULLS FIRST, made_good_by NULLS FIRST, failed_at, evidence, root_key
   ) AS preference
   FROM (
-    SELECT *, is_muted(:mutes, kind, coalesce(rule_id, dropping_rule_id), data_product, aliases, environment, activity_name) AS is_muted
+    SELECT *, is_muted(:mutes, kind, coalesce(rule_id, dropping_rule_id), data_product, aliases, table_name, environment, activity_name) AS is_muted
     FROM seen
   )
 ),
