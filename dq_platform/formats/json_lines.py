@@ -19,7 +19,7 @@ def whole_lines(data: bytes) -> tuple[pa.Array, int] | None:
     breaks = np.flatnonzero(np.frombuffer(data, np.uint8) == ord("\n"))
     if not len(breaks):
         return None
-    if _DOCUMENT_LINE.search(_heads(data, breaks)) or _BACK_TO_BACK.search(data, 0, breaks[0]):
+    if _DOCUMENT_LINE.search(_heads(data, breaks)) or _BACK_TO_BACK.search(data, 0, int(breaks[0])):
         return None
     offsets = np.concatenate(([0], breaks + 1)).astype(np.int32)
     lines = pa.Array.from_buffers(pa.binary(), len(breaks), [None, pa.py_buffer(offsets), pa.py_buffer(data)])

@@ -1,5 +1,5 @@
 from dq_platform_tests.support import adf, system
-from dq_platform_tests.support.clock import HOUR
+from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import ORDERS, Update, measured, rule, violation
 
 REVENUE, REPORT = "main.sales.revenue", "main.finance.report"
@@ -46,3 +46,15 @@ def test_an_incident_names_what_is_downstream_and_what_failed_first_upstream(est
         == f'rule "positive" on {ORDERS} in pipeline update name_p1 (run u1)'
     )
     assert found["R2 on main.other.report"]["upstream_failure"] is None
+
+
+def test_an_update_that_no_one_called_is_in_its_pipelines_environment_and_knows_its_load_before(estate):
+    estate.configure(estate=[{"match": {"factory": "north"}, "environment": "prod"}])
+    estate.add(adf.pipeline("top"), adf.notebook("a1", "top", "7"), system.job_run("7"), system.update("u0", task="7"))
+    estate.add([Update(f"u{day}", at=day * DAY).define().batch(output=100 * (day < 5)).complete() for day in range(6)])
+
+    assert estate.values("table_status", "environment verdict") == [("prod", "Bad")]
+    [run] = estate.rows("episode_runs", "kind = 'zero_rows'")
+    assert (run["reference_key"], run["last_loaded_at"].date()) == ("1/u5", moment(4 * DAY).date())
+    nodes = estate.values("run_members", "node", "root_key = 'north/top'")
+    assert sorted(nodes) == ["adf/north/load", f"dataset/{ORDERS}", "job/1/9", "pipeline/1/p1"]

@@ -71,7 +71,9 @@ seen AS (
     found.recovered_rate,
     found.dataset_name,
     found.table_name,
-    array_distinct(array_compact(array_append(coalesce(found.aliases, array(coalesce(found.dataset_name, found.subject))), found.table_name))) AS aliases,
+    sort_array(array_distinct(array_compact(
+      array_append(coalesce(found.aliases, array(coalesce(found.dataset_name, found.subject))), found.table_name)
+    ))) AS aliases,
     found.activity_name,
     coalesce('dataset/' || found.dataset_name, found.asset_id) AS asset_id,
     found.run_id,

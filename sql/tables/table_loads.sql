@@ -139,7 +139,7 @@ loads AS (
     own.started_at, own.ended_at, own.written_at, CAST(NULL AS TIMESTAMP) AS window_start,
     reporting_date(coalesce(run.started_at, own.started_at), :time_zone) AS run_date,
     own.rows_loaded, CAST(NULL AS BIGINT) AS rows_dropped, false AS is_future,
-    coalesce(run.run_kind, 'ADF pipeline') AS run_kind, own.factory, run.workspace_id, own.pipeline_name,
+    coalesce(run.run_kind, 'ADF pipeline') AS run_kind, own.factory, run.workspace_id, coalesce(run.pipeline_name, own.pipeline_name) AS pipeline_name,
     coalesce(run.asset_id, asset_id('adf', own.factory, own.pipeline_name)) AS asset_id,
     CASE WHEN run.run_id IS NULL THEN mapped(:environments, own.factory, NULL, NULL, own.pipeline_name) ELSE run.environment END AS environment,
     own.step_name IS NULL AND coalesce(run.inherits_table, false) AS is_inner,
@@ -151,11 +151,12 @@ loads AS (
   SELECT
     own.dataset_name, own.dataset_name, own.run_id, run.run_key, own.step_name, own.status, own.status = 'Skipped' AND own.has_failure,
     own.started_at, own.ended_at, NULL, own.window_start, own.run_date, own.rows_loaded, own.rows_dropped, own.is_future,
-    run.run_kind, NULL, run.workspace_id, run.pipeline_name, run.asset_id, coalesce(own.environment, run.environment), false,
+    run.run_kind, NULL, run.workspace_id, run.pipeline_name, run.asset_id, coalesce(own.environment, run.environment, usual.environment), false,
     stewards.steward.owner_name, stewards.steward.severity, stewards.steward.data_product
   FROM datasets AS own
   JOIN etl_audit AS run
     ON run.run_id = own.run_id AND run.run_kind = 'Pipeline update' AND coalesce(run.workspace_id = own.workspace_id, true)
+  LEFT JOIN pipeline_environments AS usual ON usual.asset_id = run.asset_id
   LEFT JOIN stewards ON stewards.run_id = own.run_id AND stewards.dataset_name = own.dataset_name
 )
 
