@@ -16,7 +16,7 @@ from dq_platform.cli.options import config_option, open_warehouse
     help="The file to write. Default: cockpit.path in settings.",
 )
 def cockpit(config: Path | None, out: Path | None) -> None:
-    """Write one HTML file that shows incidents, freshness, trends, rules and runs. It works offline."""
+    """Write one HTML file that shows problems, tables, freshness, trends, rules and runs. It works offline."""
     from dq_platform.publish.cockpit.publishing import write_cockpit
 
     with open_warehouse(config) as warehouse:

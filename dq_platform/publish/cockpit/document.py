@@ -14,6 +14,7 @@ from typing import Any
 import msgspec
 
 from dq_platform.errors import UserError
+from dq_platform.publish.status.document import Document
 
 _WEB = Path(__file__).with_name("web")
 # They share one scope, and each may use those before it.
@@ -25,22 +26,23 @@ _SCRIPTS = (
         "place",
         "widgets",
         "picker",
+        "problems",
         "chart",
         "measures",
         "rule_chart",
         "step_order",
         "timeline",
     ),
-    *(f"views/{view}" for view in ("now", "freshness", "trends", "rules", "runs")),
+    *(f"views/{view}" for view in ("now", "tables", "freshness", "trends", "rules", "runs")),
     "app",
 )
-GENERATED = re.compile(rb'(?<=<meta name="generated" content=")[^"]*')
+TIMES = re.compile(rb'(?<=<meta name="generated" )[^>]*')
 
 
-def render(content: Mapping[str, Any], now: datetime) -> bytes:
+def render(content: Mapping[str, Any], now: datetime, verdicts: Document) -> bytes:
     scripts = [*_chart_library(), own_code()["script"]]
     page = Template(own_code()["page"]).substitute(
-        generated=_stamp(now),
+        times=_times(now, verdicts),
         script_hashes=" ".join(map(_hash_source, scripts)),
         style=own_code()["style"],
         # Without a `<`, no text from a log can end the element that holds it.
@@ -50,8 +52,8 @@ def render(content: Mapping[str, Any], now: datetime) -> bytes:
     return page.encode()
 
 
-def restamped(page: bytes, now: datetime) -> bytes:
-    return GENERATED.sub(_stamp(now).encode(), page, count=1)
+def restamped(page: bytes, now: datetime, verdicts: Document) -> bytes:
+    return TIMES.sub(_times(now, verdicts).encode(), page, count=1)
 
 
 @cache
@@ -76,8 +78,10 @@ def _hash_source(script: str) -> str:
     return f"'sha256-{base64.b64encode(hashlib.sha256(script.encode()).digest()).decode()}'"
 
 
-def _stamp(now: datetime) -> str:
-    return now.astimezone(UTC).isoformat(timespec="seconds")
+def _times(now: datetime, verdicts: Document) -> str:
+    """Attributes that change in every cycle, and are therefore kept apart from the content."""
+    times = {"content": now, "data-checked-at": verdicts.checked_at, "data-valid-until": verdicts.valid_until}
+    return " ".join(f'{name}="{at.astimezone(UTC).isoformat(timespec="seconds")}"' for name, at in times.items() if at)
 
 
 def _text(path: Path) -> str:

@@ -4,6 +4,7 @@ from functools import cache
 from pathlib import Path
 
 from dq_platform.catalog.parsing import outline
+from dq_platform.publish.status import document
 
 _FOLDER = Path(__file__).with_name("sql")
 
@@ -15,4 +16,6 @@ def query_texts() -> dict[str, str]:
 
 @cache
 def input_tables() -> tuple[str, ...]:
-    return tuple(sorted({name for text in query_texts().values() for name, _ in outline(text).references}))
+    """No query reads table_status: the page takes its rows from the copy that `dq-platform status` reads."""
+    queried = {name for text in query_texts().values() for name, _ in outline(text).references}
+    return tuple(sorted({*queried, document.TABLE}))

@@ -1,7 +1,9 @@
 from datetime import UTC, datetime
 
 import pytest
+import yaml
 
+from dq_platform.cycle.outputs import refresh_verdicts
 from dq_platform.demo import create_demo
 from dq_platform.publish.cockpit.publishing import write_cockpit
 from dq_platform_tests.support.estate import Estate
@@ -23,6 +25,7 @@ class Cockpit:
             write_cockpit(warehouse, estate.folder / "cockpit.html", now or estate.now, **options)
         self.page.goto("about:blank")
         self.page.goto((estate.folder / "cockpit.html").as_uri())
+        assert self.problems == []
         return self
 
     def settle(self):
@@ -68,14 +71,17 @@ def cockpit(page):
 @pytest.fixture(scope="session")
 def demo_estate(tmp_path_factory):
     folder, now = tmp_path_factory.mktemp("demo"), datetime(2026, 11, 20, 9, tzinfo=UTC)
-    create_demo(folder, now=now)
+    settings = yaml.safe_load(create_demo(folder, now=now).read_text())
     estate = Estate(folder)
     estate.now = now
-    estate.configure(registry="rules.csv", simulated=True)
+    estate.configure(**settings)
     estate.refresh()
+    with estate.building() as builder:
+        refresh_verdicts(builder, now)
     return estate
 
 
 @pytest.fixture
 def demo(cockpit, demo_estate):
+    cockpit.page.clock.set_fixed_time(demo_estate.now)
     return cockpit.open(demo_estate)

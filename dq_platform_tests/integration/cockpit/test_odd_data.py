@@ -1,12 +1,12 @@
 """The cockpit on data that the demo has no story for."""
 
 from dq_platform.publish.cockpit.content import Bounds
-from dq_platform_tests.publish.cockpit.lakes import store, store_year
+from dq_platform_tests.publish.cockpit.lakes import many_tables, store, store_verdicts, store_year
 from dq_platform_tests.support import adf, system
 from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import measured, rule
 
-VIEWS = ("Now", "Freshness", "Trends", "Rules", "Runs")
+VIEWS = ("Now", "Tables", "Freshness", "Trends", "Rules", "Runs")
 MARKUP = "</script><img src=x onerror=document.title=1> $$x$$ @y &lt;"
 
 
@@ -16,6 +16,7 @@ def test_text_from_logs_stays_text_in_every_view(cockpit, estate):
         measured(1, 500, name=MARKUP),
         adf.pipeline("r1", name=MARKUP, start=DAY, Annotations=[f"use_case:{MARKUP}"]),
         adf.activity("a1", "r1", "Failed", name=MARKUP, start=DAY, error=MARKUP),
+        adf.activity("a2", "r1", start=DAY, UserProperties={"Table": MARKUP}),
     )
     estate.refresh()
     cockpit.open(estate, moment(2 * DAY))
@@ -59,6 +60,49 @@ def test_overdue_is_judged_by_the_pages_time_and_not_by_the_readers_clock(cockpi
         assert sorted(cockpit.texts("[data-label=State]")) == sorted([state, "○Unknown", "○Unknown"])
         assert age in cockpit.texts("tr:has-text('daily')")[0]
     assert "This file is 398 days old" in cockpit.texts("#age")[0]
+
+
+def test_a_filter_finds_the_problems_that_reach_a_product_or_owner_from_elsewhere(cockpit, estate):
+    rows = [
+        ("A", None, "Sales", "Finance and 3 more"),
+        ("B", None, "Stock", None),
+        ("B2", "B", "Finance", None),
+        ("C", None, "Web", "Finance, Tax, Sales"),
+        ("D", None, "Finance, Tax", None),
+    ]
+    columns = ("incident_id", "caused_by", "data_product", "affected_data_products")
+    incidents = [dict(zip(columns, row, strict=True), status="Open", owner_name=row[2]) for row in rows]
+    store(estate, dq_incidents=incidents)
+    cockpit.open(estate, moment(0))
+
+    for label, name, leaders in [
+        ("Data product", "Finance", "AB"),
+        ("Data product", "Finance, Tax", "CD"),
+        ("Owner", "Finance", "B"),
+    ]:
+        cockpit.choose(label, name)
+        assert cockpit.texts(".links code") == list(leaders)
+        cockpit.choose(label, "All")
+
+
+def test_twenty_thousand_tables_can_be_searched_and_none_stays_good_once_the_next_cycle_is_overdue(cockpit, estate):
+    store(estate)
+    store_verdicts(estate, moment(0), many_tables(20_000, moment(0)))
+    cockpit.page.clock.install(time=moment(1))
+    cockpit.open(estate, moment(0)).view("Tables")
+    assert cockpit.figures(".tiles") == {"Bad": "1", "Unknown": "0", "Warning": "0", "Good": "19,999"}
+    assert cockpit.texts("td strong")[0] == "lake.product_49.table_19999"
+
+    cockpit.page.get_by_role("searchbox").fill("TABLE_12345 product_45")
+    assert cockpit.texts("[data-label=Verdict]") == ["✓Good"]
+
+    cockpit.page.clock.fast_forward("01:00:00")
+    assert cockpit.texts("[data-label=Verdict]") == ["○Unknown"]
+
+    # Nor does a new file of a lake that no cycle keeps current, whatever the reader's clock says.
+    cockpit.page.clock.set_fixed_time(moment(0))
+    cockpit.open(estate, moment(HOUR)).view("Tables")
+    assert cockpit.figures(".tiles")["Unknown"] == "20,000"
 
 
 def test_what_was_not_reported_is_unknown_and_not_zero(cockpit, estate):

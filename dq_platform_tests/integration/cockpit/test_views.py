@@ -2,8 +2,9 @@
 
 import pytest
 
-VIEWS = ("Now", "Freshness", "Trends", "Rules", "Runs")
+VIEWS = ("Now", "Tables", "Freshness", "Trends", "Rules", "Runs")
 OPEN = "FROM dq_incidents WHERE status IN ('Open', 'Acknowledged')"
+LEADERS = f"{OPEN} AND caused_by IS NULL"
 PERIOD = "TIMESTAMP '2026-10-22 00:00:00'"
 
 
@@ -11,18 +12,34 @@ def percent(rate):
     return f"{float(rate) * 100:.3g}%"
 
 
-def test_now_lists_each_open_incident_under_its_finding_and_filters_by_owner(demo):
+def test_now_lists_each_leader_with_its_consequences_folded_beneath_and_filters_by_owner(demo):
     with demo.estate.warehouse() as warehouse:
-        titles = [warehouse.catalog[kind].finding for (kind,) in demo.sql(f"SELECT kind {OPEN}")]
+        titles = [warehouse.catalog[kind].finding for (kind,) in demo.sql(f"SELECT kind {LEADERS}")]
+    consequences = demo.sql(f"SELECT incident_id {OPEN} AND caused_by IS NOT NULL ORDER BY 1")
 
     assert demo.page.get_by_text("Simulated data").is_visible()
     assert sorted(demo.texts(".incident h3")) == sorted(titles) != []
-    assert demo.figures(".tiles")["Open incidents"] == str(len(titles))
+    assert sorted(demo.texts("details:not([open]) code")) == [one for (one,) in consequences]
+    assert [(int(demo.figures(".tiles")["Open problems"]),)] == demo.sql(f"SELECT count(*) {LEADERS} AND NOT is_noise")
 
     demo.follow("CRM Data Team")
 
-    owned = demo.sql(f"SELECT evidence {OPEN} AND owner_name = 'CRM Data Team'")
+    owned = demo.sql(f"SELECT evidence {LEADERS} AND owner_name = 'CRM Data Team'")
     assert sorted(demo.texts(".evidence")) == sorted(evidence for (evidence,) in owned)
+
+
+def test_tables_gives_each_environment_its_verdict_and_leads_to_the_problem(demo):
+    demo.view("Tables")
+    counts = demo.sql("SELECT verdict, count(*) FROM table_status GROUP BY verdict")
+    assert demo.figures(".tiles") == {"Unknown": "0", "Warning": "0"} | {name: str(count) for name, count in counts}
+
+    demo.page.get_by_role("searchbox").fill("erp.suppliers")
+    assert demo.texts("[data-label=Table] .muted") == ["dev", "production"]
+    assert demo.texts("[data-label=Verdict]") == ["✕Bad", "✓Good"]
+
+    demo.follow("INC-")
+    [evidence] = demo.texts(".evidence")
+    assert "payment_terms" in evidence
 
 
 def test_freshness_gives_each_use_case_its_last_refresh(demo):
@@ -98,7 +115,7 @@ def test_an_incident_leads_to_its_rule_and_to_the_timeline_of_its_run(demo):
 
 
 def test_the_keyboard_alone_reaches_a_rule_and_reads_its_chart(demo):
-    demo.press(*["Tab"] * 5, "Enter")
+    demo.press(*["Tab"] * 6, "Enter")
     assert demo.texts("nav [aria-current]") == ["Rules"]
 
     demo.press(*["Tab"] * 5)

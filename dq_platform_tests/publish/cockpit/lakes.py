@@ -2,11 +2,13 @@
 
 import json
 import re
+from datetime import timedelta
 
 import duckdb
 import pyarrow as pa
 
 from dq_platform.publish.cockpit.queries import input_tables
+from dq_platform.publish.status import document
 
 YEAR_END = "TIMESTAMPTZ '2026-12-31 03:00:00+00'"
 
@@ -23,6 +25,30 @@ def store(estate, **tables):
                     if column.name not in rows.column_names:
                         rows = rows.append_column(column.name, pa.nulls(len(rows)))
             warehouse.append(name, rows)
+
+
+def store_verdicts(estate, checked_at, tables):
+    """Writes the copy of table_status, as a full cycle does."""
+    copy = document.Document(tables=[document.TableStatus(**table) for table in tables])
+    copy.stamp(checked_at, cycle_minutes=15)
+    with estate.warehouse() as warehouse:
+        warehouse.engine.write_document(document.NAME, document.encode(copy))
+
+
+def many_tables(count, now):
+    """The last one is Bad."""
+    return [
+        {
+            "table_name": f"lake.product_{n % 50}.table_{n}",
+            "verdict": "Bad" if n == count - 1 else "Good",
+            "reason": f"Loaded at {now - timedelta(seconds=n):%H:%M}.",
+            "last_loaded_at": now - timedelta(seconds=n),
+            "next_expected_at": now + timedelta(days=1, seconds=-n),
+            "rows_loaded": 37 * n,
+            "owner_name": f"Team {n % 20}",
+        }
+        for n in range(count)
+    ]
 
 
 def store_year(estate, *, rules=1000, runs=100_000):

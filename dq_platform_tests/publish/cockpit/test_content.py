@@ -128,6 +128,24 @@ def test_the_most_severe_open_incidents_are_kept_and_the_rest_are_counted(estate
     assert content["tables"]["incidents"]["total"] == 3
 
 
+def test_a_large_problem_crowds_out_no_other_and_outlives_its_leader_as_one(estate, collected):
+    incidents = [
+        {"incident_id": "outage", "severity": "Critical"},
+        *({"incident_id": f"down{n}", "severity": "Critical", "caused_by": "outage"} for n in range(5)),
+        {"incident_id": "small", "severity": "Low"},
+        {"incident_id": "chance", "severity": "High", "is_noise": True},
+        {"incident_id": "mended", "status": "Resolved"},
+        *({"incident_id": name, "severity": name, "caused_by": "mended"} for name in ("Low", "High")),
+    ]
+    store(estate, dq_incidents=[{"status": "Open", "caused_by": None, "is_noise": False} | one for one in incidents])
+
+    rows = rows_of(collected(incidents=4), "incidents")
+
+    shown = [(row["incident_id"], row["problem_id"], row["consequence_count"]) for row in rows]
+    assert shown == [("outage", "outage", 5), ("High", "mended", 1), ("small", "small", 0), ("chance", "chance", 0)]
+    assert rows[0]["open_problems"] == 3
+
+
 def test_a_busy_pipeline_crowds_out_neither_a_rare_one_nor_its_own_failed_and_slow_runs(collected):
     usual = [adf.pipeline(f"busy{number}", start=DAY + number * HOUR) for number in range(20)]
     odd = [adf.pipeline("failed", "Failed"), adf.pipeline("slow", end=500), adf.pipeline("rare", name="nightly")]

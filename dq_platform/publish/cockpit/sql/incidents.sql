@@ -1,6 +1,17 @@
--- The open incidents, the most pressing first, each with the end-to-end run of its latest finding.
+-- The open incidents, each with the end-to-end run of its latest finding. The head of every problem comes before any
+-- consequence, so that one large problem crowds out no other. Where a leader has closed, its worst consequence is the head.
 WITH unresolved AS (
-  SELECT * FROM dq_incidents WHERE status IN ('Open', 'Acknowledged')
+  SELECT
+    *,
+    coalesce(caused_by, incident_id) AS problem_id,
+    row_number() OVER (
+      PARTITION BY coalesce(caused_by, incident_id)
+      ORDER BY caused_by IS NOT NULL, coalesce(is_noise, false), severity_rank(severity) DESC, first_detected_at, incident_id
+    ) AS place,
+    count(*) OVER (PARTITION BY coalesce(caused_by, incident_id)) - 1 AS consequence_count,
+    min(coalesce(is_noise, false)) OVER (PARTITION BY coalesce(caused_by, incident_id)) AS is_all_noise
+  FROM dq_incidents
+  WHERE status IN ('Open', 'Acknowledged')
 ),
 
 runs AS (
@@ -21,6 +32,9 @@ incidents AS (
 
 SELECT
   incident_id,
+  problem_id,
+  place = 1 AS is_head,
+  consequence_count,
   kind,
   left(subject, 300) AS subject,
   status,
@@ -29,7 +43,7 @@ SELECT
   left(evidence, 400) AS evidence,
   first_detected_at,
   finding_count,
-  is_noise,
+  is_all_noise AS is_noise,
   data_product,
   environment,
   rule_id,
@@ -38,11 +52,12 @@ SELECT
   sla_due_at,
   snoozed_until,
   left(affected_datasets, 300) AS affected_datasets,
-  left(affected_data_products, 300) AS affected_data_products,
+  affected_data_products,
   left(upstream_failure, 300) AS upstream_failure,
   root_key,
   use_case,
   run_started_at,
+  count(CASE WHEN place = 1 AND NOT is_all_noise THEN 1 END) OVER () AS open_problems,
   count(*) OVER () AS total
 FROM incidents
-ORDER BY coalesce(is_noise, false), severity_rank(severity) DESC, status = 'Acknowledged', first_detected_at, incident_id
+ORDER BY place, is_all_noise, severity_rank(severity) DESC, status = 'Acknowledged', first_detected_at, incident_id

@@ -1,7 +1,14 @@
 // Shows the view that the address names.
 
 const VIEWS = new Map(
-  Object.entries({ now: nowView, freshness: freshnessView, trends: trendsView, rules: rulesView, runs: runsView }),
+  Object.entries({
+    now: nowView,
+    tables: tablesView,
+    freshness: freshnessView,
+    trends: trendsView,
+    rules: rulesView,
+    runs: runsView,
+  }),
 );
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
 let shownView = null;
@@ -32,7 +39,8 @@ function show() {
 
 function viewLink(name, view, isCurrent) {
   const alarms = view.alarms?.();
-  const attributes = { id: `view-${name}`, href: addressWith({ view: name }), "aria-current": isCurrent && "page" };
+  const href = addressWith({ view: name, incident: undefined });
+  const attributes = { id: `view-${name}`, href, "aria-current": isCurrent && "page" };
   return h("a", attributes, view.title, alarms > 0 && h("span.count", asCount(alarms)));
 }
 
@@ -56,7 +64,14 @@ function describeFile() {
   fill(byId("age"), warnings.join(" ")).hidden = !warnings.length;
 }
 
+/** A page that stays open must not go on showing Good. A single long timer would stop while the computer sleeps. */
+function watchTheClock() {
+  if (!isOverdue()) setTimeout(watchTheClock, 10_000);
+  else if (shownView === tablesView) show();
+}
+
 describeFile();
+watchTheClock();
 setTheme(prefersDark.matches);
 addEventListener("hashchange", show);
 prefersDark.addEventListener("change", () => setTheme(prefersDark.matches));

@@ -1,7 +1,10 @@
 // The embedded data, and arithmetic in which unknown (null) never turns into 0.
 
 const content = JSON.parse(document.getElementById("content").textContent);
-const generatedAt = Date.parse(document.querySelector("meta[name=generated]").content);
+const times = document.querySelector("meta[name=generated]");
+const generatedAt = Date.parse(times.content);
+// When the tables were last judged, and until when that holds. Both are null before the first full cycle.
+const [checkedAt, validUntil] = [times.dataset.checkedAt, times.dataset.validUntil].map((at) => Date.parse(at) || null);
 const DAY_MS = 86_400_000;
 const decodedTables = new Map();
 

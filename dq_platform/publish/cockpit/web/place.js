@@ -6,6 +6,7 @@ const FILTERS = {
   use_case: { label: "Use case", none: "No use case" },
   environment: { label: "Environment", none: "No environment" },
   severity: { label: "Severity", none: "No severity" },
+  verdict: { label: "Verdict", none: "No verdict" },
   status: { label: "Status", none: "No status" },
 };
 
@@ -30,10 +31,13 @@ function go(changes) {
   location.hash = addressWith(changes);
 }
 
+/** A row's own value, and any others under which a filter finds it. */
+const filedUnder = (row, column) => [row[column], ...(row.reaches?.[column] ?? [])];
+
 /** Whether the row holds the chosen value in each of these columns for which one is chosen. */
 function matcher(columns) {
   const wanted = columns.map((column) => [column, chosen(column)]).filter(([, value]) => value !== undefined);
-  return (row) => wanted.every(([column, value]) => (row[column] ?? "") === value);
+  return (row) => wanted.every(([column, value]) => filedUnder(row, column).some((one) => (one ?? "") === value));
 }
 
 const nameOf = (column, value) => value ?? FILTERS[column].none;
@@ -46,7 +50,7 @@ function select(name, label, options, current) {
 
 function filterSelect(column, rows) {
   const current = chosen(column);
-  const values = new Set(rows.map((row) => row[column]));
+  const values = new Set(rows.flatMap((row) => filedUnder(row, column)));
   if (current === undefined && values.size < 2) return null;
   if (current !== undefined) values.add(current || null);
   const options = [...values].sort(byName).map((value) => [value ?? "", nameOf(column, value)]);

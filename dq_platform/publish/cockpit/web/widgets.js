@@ -28,6 +28,7 @@ function facts(entries) {
 }
 
 const twoLines = (first, second) => [h("div", first), second && h("div.muted", second)];
+const ageAndMoment = (moment) => twoLines(asAge(moment), moment !== null && asMoment(moment));
 const empty = (text) => h("p.card.empty", text);
 const notes = (...texts) =>
   h(

@@ -53,14 +53,13 @@ function freshnessTable(useCases) {
     rowsOf("use_case_days").filter(({ day }) => day > content.lastDay - STRIP_DAYS),
     keyOf,
   );
-  const when = (moment) => twoLines(asAge(moment), moment !== null && asMoment(moment));
   const name = ({ use_case }) =>
     h("a", { href: freshAddress({ view: "runs", use_case }) }, h("strong", nameOf("use_case", use_case)));
   const columns = [
     ["Use case", (row) => twoLines(name(row), row.environment)],
     ["State", (row) => badge(freshnessOf(row), FRESHNESS_TONES[freshnessOf(row)])],
-    ["Last refreshed", (row) => when(row.last_refreshed_at)],
-    ["Next start expected", (row) => when(row.next_expected_at)],
+    ["Last refreshed", (row) => ageAndMoment(row.last_refreshed_at)],
+    ["Next start expected", (row) => ageAndMoment(row.next_expected_at)],
     ["Last run", (row) => badge(row.last_status)],
     ["Owner", (row) => asName(row.owner_name)],
     [`${STRIP_DAYS} days to ${asDay(content.lastDay)}`, (row) => dayStrip(history.get(keyOf(row)) ?? [])],

@@ -4,35 +4,44 @@ const nowView = {
   title: "Now",
   question: "What is wrong now, and whose is it?",
   filters: ["owner_name", "data_product", "severity", "environment"],
-  rows: () => rowsOf("incidents"),
-  alarms: () => content.tables.incidents.total || content.tables.sources_down.total,
+  rows: problems,
+  alarms: () => rowsOf("incidents")[0]?.open_problems || content.tables.sources_down.total,
 
-  render(incidents) {
-    const owners = [...groupBy(incidents, (incident) => incident.owner_name)];
+  render(matching) {
+    const wanted = chosen("incident");
+    const real = matching.filter((problem) => !problem.is_noise);
+    const listed = wanted === undefined ? matching : matching.filter((problem) => isAbout(problem, wanted));
+    const owners = [...groupBy(real, (problem) => problem.owner_name)];
+    const showAll = h("a", { href: addressWith({ incident: undefined }) }, "Show all problems");
     return [
       h(
         "dl.tiles",
-        tile("Open incidents", incidents.length, "warn"),
+        tile("Open problems", real.length, "warn"),
         tile(
           "Critical or high",
-          countOf(incidents, ({ severity }) => ["Critical", "High"].includes(severity)),
+          countOf(real, ({ severity }) => ["Critical", "High"].includes(severity)),
           "bad",
         ),
-        tile("Past their SLA", countOf(incidents, isPastSla), "bad"),
+        tile("Past their SLA", countOf(real, isPastSla), "bad"),
         tile("Sources down", content.tables.sources_down.total, "bad"),
       ),
       leftOut("sources_down", "sources that are down"),
       rowsOf("sources_down").map(sourceNotice),
-      leftOut("incidents", "open incidents, the most severe. The figures count only these"),
-      incidents.length ? h("div.with-aside", incidentList(incidents), ownerList(owners)) : noIncident(),
-      notes("Acknowledge, assign or resolve an incident with dq-platform incidents, or with the jobs in Dagster."),
+      leftOut("incidents", "open incidents, the most severe leaders first. The figures and filters know only these"),
+      wanted !== undefined && h("p.notice", `Only the problem of ${wanted} is listed. `, showAll),
+      listed.length ? h("div.with-aside", incidentList(listed), owners.length > 0 && ownerList(owners)) : noIncident(),
+      notes(
+        "A problem is a leading incident with its consequences. A filter also finds the problems that reach an owner or data product from elsewhere.",
+        "Acknowledge, assign or resolve its leader with dq-platform incidents, or with the jobs in Dagster.",
+      ),
     ];
   },
 };
 
-function isPastSla({ status, sla_due_at: due }) {
-  return status === "Open" && due !== null && due < generatedAt;
-}
+const isLeader = (incident) => incident.problem_id === incident.incident_id;
+const hasSla = (incident) => isLeader(incident) && incident.status === "Open" && incident.sla_due_at !== null;
+const isPastSla = (incident) => hasSla(incident) && incident.sla_due_at < generatedAt;
+const titleOf = ({ kind }) => content.findings[kind] ?? kind;
 
 function noIncident() {
   if (rowsOf("incidents").length) return empty("No open incident matches the filters.");
@@ -51,7 +60,7 @@ function incidentList(incidents) {
 }
 
 function incidentCard(incident) {
-  const { kind, severity, rule_id, root_key, snoozed_until, sla_due_at } = incident;
+  const { severity, rule_id, root_key, snoozed_until, sla_due_at } = incident;
   const rule = rule_id && rowsOf("rules").find((one) => RULE_KEY.every((column) => one[column] === incident[column]));
   const hasRun = rowsOf("runs").some((run) => run.run_key === root_key);
   return h(
@@ -59,7 +68,7 @@ function incidentCard(incident) {
     h(
       "div.title",
       badge(severity),
-      h("h3", content.findings[kind] ?? kind),
+      h("h3", titleOf(incident)),
       incident.status === "Acknowledged" && badge("Acknowledged", "good"),
       isPastSla(incident) && badge("Past its SLA", "bad"),
       snoozed_until > generatedAt && badge(`Snoozed until ${asMoment(snoozed_until)}`),
@@ -74,11 +83,13 @@ function incidentCard(incident) {
       incident.environment && ["Environment", incident.environment],
       ["First seen", asAge(incident.first_detected_at)],
       ["Findings", asCount(incident.finding_count)],
-      incident.status === "Open" && sla_due_at && ["Acknowledge by", asMoment(sla_due_at)],
+      hasSla(incident) && ["Acknowledge by", asMoment(sla_due_at)],
+      !isLeader(incident) && ["Caused by", `${incident.problem_id}, which is no longer open`],
       incident.upstream_failure && ["Failed first", incident.upstream_failure],
       incident.affected_datasets && ["Affects datasets", incident.affected_datasets],
       incident.affected_data_products && ["Affects products", incident.affected_data_products],
     ]),
+    incident.consequence_count > 0 && consequenceList(incident),
     h(
       "div.links",
       rule && h("a", { href: freshAddress(ruleChoice(rule)) }, "Rule history"),
@@ -89,14 +100,35 @@ function incidentCard(incident) {
   );
 }
 
+function consequenceList({ consequences, consequence_count, owner_name, problem_id }) {
+  const list = h("ul");
+  const item = (one) =>
+    h(
+      "li",
+      h("div.title", h("strong", titleOf(one)), one.subject, h("code.muted", one.incident_id)),
+      h("p.muted", one.evidence),
+      one.owner_name !== owner_name && h("p.muted", `Owner: ${nameOf("owner_name", one.owner_name)}`),
+    );
+  const missing = consequence_count - consequences.length;
+  const isWanted = consequences.some((one) => one.incident_id === chosen("incident"));
+  return h(
+    "details.consequences",
+    { open: isWanted && "" },
+    h("summary", counted(consequence_count, "consequence")),
+    list,
+    paged(list, consequences, item, 20),
+    missing > 0 && h("p.muted", `This file leaves out ${asCount(missing)}. In dq_incidents, their caused_by is ${problem_id}.`),
+  );
+}
+
 function ownerList(owners) {
   const list = h("div");
   // Incidents come most severe first, and so do their owners.
   const more = paged(list, owners, ([owner, incidents]) =>
     h(
       "a.entry",
-      { href: addressWith({ owner_name: owner }) },
-      h("span", twoLines(h("strong", nameOf("owner_name", owner)), counted(incidents.length, "incident"))),
+      { href: addressWith({ owner_name: owner, incident: undefined }) },
+      h("span", twoLines(h("strong", nameOf("owner_name", owner)), counted(incidents.length, "problem"))),
       badge(incidents[0].severity),
     ),
   );

@@ -9,7 +9,7 @@ const runsView = {
   render(unsorted) {
     const { run_days, runs: most } = content.bounds;
     const scope = notes(
-      `This file holds the runs behind open incidents, and each pipeline's latest, slowest and last failed runs of ${run_days} days: ${asCount(most)} at most. The table run_steps has them all.`,
+      `This file holds the runs behind open problems, and each pipeline's latest, slowest and last failed runs of ${run_days} days: ${asCount(most)} at most. The table run_steps has them all.`,
     );
     if (!unsorted.length) return [empty("No run to show."), scope];
     const runs = [...unsorted].sort((one, other) => other.started_at - one.started_at);
