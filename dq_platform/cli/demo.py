@@ -29,7 +29,7 @@ def run_demo(folder: Path, *, seed: int, size: int, days: int) -> int:
             print_table(found.column_names, rows_of(found), indent="  ")
     click.echo(f"\nOpen the cockpit in a browser:\n\n  {warehouse.settings.cockpit.path.as_uri()}")
     program = "dq-platform" if shutil.which("dq-platform") else os.path.relpath(sys.argv[0])
-    click.echo(
-        f"\nOpen Dagster's UI on it, at http://127.0.0.1:3000:\n\n  {program} ui --config {shlex.quote(str(config))}"
-    )
+    option = f"--config {shlex.quote(str(config))}"
+    click.echo(f"\nAsk which tables cannot be trusted now, and why:\n\n  {program} status {option}")
+    click.echo(f"\nOpen Dagster's UI on it, at http://127.0.0.1:3000:\n\n  {program} ui {option}")
     return 0

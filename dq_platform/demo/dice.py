@@ -1,6 +1,6 @@
 """Seeded randomness, in the shapes that the simulation needs."""
 
-from math import sqrt
+from math import ceil, floor, sqrt
 from random import Random
 
 from dq_platform.demo.clock import SECOND
@@ -21,7 +21,14 @@ class Dice(Random):
     def duration(self, seconds: float) -> int:
         return round(self.around(seconds, 0.2) * SECOND)
 
-    def failures(self, rows: int, rate: float) -> int:
-        """How many of the rows break a rule, with sampling noise."""
+    def failures(self, rows: int, rate: float, run_number: int) -> int:
+        """How many of the rows break a rule, with sampling noise.
+
+        Every third run is above the rate and the next below it, so chance alone never makes three rises in a row.
+        """
+        if not rate:
+            return 0
         expected = rows * rate
-        return max(0, round(self.gauss(expected, sqrt(expected)))) if rate else 0
+        noise = self.gauss(0, sqrt(expected))
+        turns = ceil(expected + abs(noise)), floor(expected - abs(noise)), round(expected + noise)
+        return max(0, turns[run_number % 3])

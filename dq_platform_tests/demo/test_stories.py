@@ -136,8 +136,9 @@ def test_a_load_outside_the_stories_breaks_no_limit(use_case):
     for rule, rates in failure_rates(healthy).items():
         if rule.threshold:
             assert max(rates) < float(rule.threshold.rstrip("%")) / 100
-        if rule.action == "Warn":
-            assert sum(a < b < c < d for a, b, c, d in zip(*(rates[i:] for i in range(4)), strict=False)) <= 4
+    for rule, rates in failure_rates(loads(scenario, use_case)).items():
+        if rule.action == "Warn" and rule.rule_id != "DQ-102":
+            assert not any(a < b < c < d for a, b, c, d in zip(*(rates[i:] for i in range(4)), strict=False))
 
 
 @pytest.mark.parametrize("use_case", USE_CASES)

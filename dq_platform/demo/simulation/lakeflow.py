@@ -51,7 +51,7 @@ def _run_flow(load: Load, dataset: Dataset, upstream: list[Flow], ready_at: int)
         return Flow(dataset, start, end, "FAILED")
     rates = {rule.name: _failure_rate(load, rule) for rule in dataset.rules}
     count = 1 if dataset.kind == "materialized" else 1 + rows // ROWS_PER_MICRO_BATCH
-    batches = [_test_batch(load.dice, dataset, (rows + index) // count, rates) for index in range(count)]
+    batches = [_test_batch(load, dataset, (rows + index) // count, rates) for index in range(count)]
     return Flow(dataset, start, end, "COMPLETED", batches)
 
 
@@ -60,8 +60,8 @@ def _failure_rate(load: Load, rule: Rule) -> float:
     return load.twist.rates.get(rule.name, healthy)
 
 
-def _test_batch(dice: Dice, dataset: Dataset, rows: int, rates: dict[str, float]) -> Batch:
-    failures = {name: dice.failures(rows, rate) for name, rate in rates.items()}
+def _test_batch(load: Load, dataset: Dataset, rows: int, rates: dict[str, float]) -> Batch:
+    failures = {name: load.dice.failures(rows, rate, load.number) for name, rate in rates.items()}
     drops = sorted(failures[rule.name] for rule in dataset.rules if rule.action == "Drop")
     # Some rows break several rules, and are dropped only once.
     dropped = sum(drops) - sum(drops[:-1]) // 10

@@ -71,6 +71,7 @@ class Update(Run, kw_only=True):
 
 class Load(Struct):
     use_case: UseCase
+    number: int
     scheduled_at: int
     twist: Twist
     dice: Dice

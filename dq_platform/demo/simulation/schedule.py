@@ -30,7 +30,7 @@ def simulate_loads(scenario: Scenario, use_case: UseCase, after: int, until: int
             del rows[twist.missing_table]
         if twist.empty_table:
             rows[twist.empty_table] = 0
-        load = Load(use_case, scheduled_at, twist, dice, rows)
+        load = Load(use_case, number, scheduled_at, twist, dice, rows)
         run_load(load)
         yield load
 
