@@ -20,7 +20,8 @@ def beside_the_release(bench: Bench) -> Iterator[Row]:
     release.mkdir()
     archive = subprocess.run(["git", "archive", RELEASE_COMMIT], cwd=CHECKOUT, check=True, capture_output=True)
     subprocess.run(["tar", "-x"], cwd=release, input=archive.stdout, check=True)
-    subprocess.run([sys.executable, "-m", "compileall", "-q", release / "dq_platform"], check=True)
+    for code in (CHECKOUT, release):
+        subprocess.run([sys.executable, "-m", "compileall", "-q", code / "dq_platform"], check=True)
     estates = {
         code: Estate.create(bench.folder / name, tuple(RECORDS_PER_DAY), seed=bench.seed, size=1, days=USUAL_DAYS)
         for code, name in ((CHECKOUT, "now"), (release, "then"))

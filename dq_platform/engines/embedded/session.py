@@ -24,6 +24,8 @@ class Session:
         """`explain` makes the error for one of DuckDB's messages."""
         self._explain = explain
         self._database, self._thread = connect().execute("SET GLOBAL threads = 1"), threading.local()
+        # This optimizer alone takes a tenth of the time of a long query on few rows.
+        self._database.execute("SET disabled_optimizers = 'projection_pullup'")
         self._is_parallel = False
         self._busy: set[duckdb.DuckDBPyConnection] = set()
         self._is_cancelling = False
