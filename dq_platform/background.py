@@ -2,7 +2,7 @@
 
 import queue
 import threading
-from collections.abc import Callable, Generator, Iterable, Mapping
+from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from graphlib import TopologicalSorter
@@ -44,24 +44,29 @@ def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
 
 def as_they_finish(
     work: Callable[[Task], T],
-    after: Mapping[Task, Iterable[Task]],
+    after: Mapping[Task, Collection[Task]],
     at_once: int,
     cancelling: Callable[[], AbstractContextManager[None]],
 ) -> Generator[T, None, None]:
     """Works on each task once those that it comes after are done, and gives their results before its own.
 
+    Of the tasks that are ready, it takes first the one that holds up the longest chain of others.
     An error, or closing it early, starts no more, and waits within `cancelling` for the tasks that are under way.
     """
     order, finished = TopologicalSorter(after), queue.SimpleQueue[tuple[T] | BaseException]()
     starting, is_unwanted = threading.Lock(), threading.Event()
+    ready, chain_after = list[Task](), _chain_lengths(after)
 
     def start_ready(*done: Task) -> None:
         with starting:
             order.done(*done)
             for task in order.get_ready():
-                pool.submit(run, task)
+                ready.append(task)
+                pool.submit(run_next)
 
-    def run(task: Task) -> None:
+    def run_next() -> None:
+        with starting:
+            ready.remove(task := max(ready, key=chain_after.__getitem__))
         try:
             if not is_unwanted.is_set():
                 finished.put((work(task),))
@@ -83,3 +88,11 @@ def as_they_finish(
             with cancelling():
                 pool.shutdown()
             raise
+
+
+def _chain_lengths[Task](after: Mapping[Task, Collection[Task]]) -> dict[Task, int]:
+    lengths = dict.fromkeys(after, 0)
+    for task in reversed([*TopologicalSorter(after).static_order()]):
+        for earlier in after[task]:
+            lengths[earlier] = max(lengths[earlier], lengths[task] + 1)
+    return lengths

@@ -58,3 +58,9 @@ def test_an_error_cancels_the_tasks_under_way_and_starts_no_more():
         list(as_they_finish(work, after, at_once=2, cancelling=lambda: nullcontext(is_cancelled.set())))
 
     assert (sorted(started), ended) == (["broken", "slow"], [True])
+
+
+def test_the_task_that_holds_up_the_longest_chain_goes_first():
+    after = {"aside": [], "first": [], "second": ["first"], "third": ["second"]}
+
+    assert [*as_they_finish(str, after, at_once=1, cancelling=nullcontext)][:2] == ["first", "second"]
