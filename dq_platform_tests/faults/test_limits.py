@@ -23,7 +23,7 @@ def swollen_workbook():
 
 CASES = {
     "a large record": ("adf/a.json", lambda: f'{{"a": 1}}\n{{"a": "{"x" * 40 * MB}"}}\n', "16 MiB"),
-    "a deep record": ("adf/a.json", lambda: '[{"a": ' + "[" * 200_000 + "]" * 200_000 + "}]", "nested"),
+    "a deep record": ("adf/a.json", lambda: '[{"a": ' + "[" * 2_000_000 + "]" * 2_000_000 + "}]", "nested"),
     "a swollen gzip file": ("adf/a.json.gz", lambda: gzip.compress(b" " * 4 * MB) * 1024, "512 MiB"),
     "a large registry": ("rules.csv", lambda: "x" * 33 * MB, "larger than 32 MB"),
     "a long registry": ("rules.csv", lambda: "rule_id,dataset,expectation\n" + "a,b,c\n" * 4 * MB, "100,000 rows"),

@@ -143,7 +143,7 @@ def test_a_record_over_the_size_limit_is_refused_and_the_rest_loads(layout, size
 
 
 def test_a_record_in_a_document_may_be_nested_to_the_stated_depth_and_not_without_end():
-    deep, too_deep = ('{"a":' * depth + "1" + "}" * depth for depth in (SAFE_DEPTH, 200_000))
+    deep, too_deep = ('{"a":' * depth + "1" + "}" * depth for depth in (SAFE_DEPTH, 2_000_000))
     reader = Reader().see(f"[{deep},{too_deep},{compact(RECORDS[0])}]".encode())
 
     assert (list(reader.texts), reader.refused) == ([1, 3], {2: TOO_DEEP})
