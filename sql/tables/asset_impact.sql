@@ -47,7 +47,7 @@ lists AS (
 SELECT
   start_id AS asset_id,
   datasets AS downstream_datasets,
-  products AS downstream_products,
+  CASE WHEN size(products) > 0 THEN products END AS downstream_products,
   first_names(datasets) AS affected_datasets,
   first_names(products) AS affected_data_products
 FROM lists
