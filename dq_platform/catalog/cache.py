@@ -5,18 +5,18 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import msgspec
-import sqlglot
 
 from dq_platform.formats.digests import digest
 from dq_platform.formats.files import write_atomically
 
 KEPT_DAYS = 30
 # Other code may make something else of the same text.
-_CODE = digest((sqlglot.__version__, [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]))
+_CODE = digest((version("sqlglot"), [path.read_bytes() for path in sorted(Path(__file__).parents[1].rglob("*.py"))]))
 _known: dict[str, Any] = {}
 
 

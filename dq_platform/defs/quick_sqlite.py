@@ -27,7 +27,8 @@ def quick_sqlite() -> Iterator[None]:
             return None
         if pool := idle.setdefault(path, []):
             return pool.pop()
-        connection = sqlite3.connect(path, factory=Pooled, **options | {"check_same_thread": False})
+        options["check_same_thread"] = False
+        connection = Pooled(path, **options)
         connection.pool = pool
         # Dagster's files are in WAL mode, in which they stay sound without a sync on each commit.
         connection.execute("PRAGMA synchronous = NORMAL")

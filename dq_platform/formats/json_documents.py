@@ -133,7 +133,7 @@ class Scan:
                 return False
             if isinstance(end, int) and _is_record(self.data[at:end]):
                 break
-            step = SAFE_DEPTH if end == TOO_DEEP else 1
+            step = self._before_too_deep(at) if end == TOO_DEEP else 1
             self.taken = end if isinstance(end, int) else at + step
         else:
             # A last line end stays, since it may come before a record.
@@ -142,10 +142,17 @@ class Scan:
         self.is_lost = False
         return True
 
+    def _before_too_deep(self, at: int) -> int:
+        """How many bytes to pass over. Each try can go as deep as the stack, so small steps would take minutes."""
+        length = SAFE_DEPTH
+        while at + length < len(self.data) and _end_of_value(self.data[at : at + 2 * length]) != TOO_DEEP:
+            length *= 2
+        return min(length, len(self.data) - at)
+
     def _records_in(self, value: bytes) -> list[bytes]:
         try:
             content = _envelope(value)
-        except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+        except msgspec.DecodeError, RecursionError, UnicodeDecodeError:
             return [value]
         if content != _Envelope():
             return [bytes(record) for record in (content.records or []) + (content.events or [])]
@@ -159,5 +166,5 @@ class Scan:
 def _is_record(value: bytes) -> bool:
     try:
         return not _RECORD_KEYS.isdisjoint(_members(value))
-    except (msgspec.DecodeError, RecursionError, UnicodeDecodeError):
+    except msgspec.DecodeError, RecursionError, UnicodeDecodeError:
         return False

@@ -7,7 +7,7 @@ from sqlglot import exp
 
 from dq_platform.catalog.cache import cached
 from dq_platform.catalog.dialect import to_duckdb
-from dq_platform.catalog.parsing import LazyQuery, Query, parse_query, tables_in
+from dq_platform.catalog.parsing import LazyQuery, Query, parse_query, tables_in, tree_of
 from dq_platform.catalog.scopes import NARROWED_BY
 from dq_platform.errors import WarehouseError
 from dq_platform.settings.parameters import Parameters
@@ -32,16 +32,16 @@ class Translation:
 def translate(query: Query, parameters: Parameters, tables: frozenset[str]) -> Translation:
     if isinstance(query, LazyQuery):
         facts = query.facts, parameters, sorted(tables)
-        return cached(Translation, facts, lambda: translate(query.build(), parameters, tables))
-    query, gaps = query.copy(), list[tuple[str, str | None]]()
-    for reference in tables_in(query):
+        return cached(Translation, facts, lambda: translate(tree_of(query), parameters, tables))
+    tree, gaps = query.copy(), list[tuple[str, str | None]]()
+    for reference in tables_in(tree):
         if (name := reference.name.lower()) in tables:
             _name_columns_around(reference)
             reference.set("alias", reference.args.get("alias") or exp.TableAlias(this=reference.this))
             reference.set("this", exp.Var(this=f"{_MARK}{len(gaps)}{_MARK}"))
             condition = reference.meta.get(NARROWED_BY)
             gaps.append((name, condition and to_duckdb(parse_query(f"SELECT {condition}").selects[0])))
-    text = to_duckdb(query, parameters, copy=False)
+    text = to_duckdb(tree, parameters, copy=False)
     if text.count(_MARK) != 2 * len(gaps):
         raise WarehouseError("The query holds a null character.")
     return Translation(text, gaps)
