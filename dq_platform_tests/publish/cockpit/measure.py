@@ -3,13 +3,12 @@
 import shutil
 import tempfile
 import time
-from datetime import UTC, datetime
 from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
 from dq_platform.cycle.outputs import refresh_cockpit
-from dq_platform_tests.publish.cockpit.lakes import many_tables, store_verdicts, store_year
+from dq_platform_tests.publish.cockpit.lakes import store_year
 from dq_platform_tests.support.clock import DAY, moment
 from dq_platform_tests.support.estate import Estate
 
@@ -40,7 +39,6 @@ def opening_seconds(browser, address):
 
 def main(estate):
     store_year(estate, runs=1_000_000)
-    store_verdicts(estate, datetime.now(UTC), many_tables(20_000, moment(60 * DAY)))
     path = estate.folder / "cockpit.html"
     for is_changed in (True, False):
         wall, processor = min(writing_seconds(estate, path, is_changed=is_changed) for _ in range(TRIES))
@@ -48,7 +46,7 @@ def main(estate):
     print(f"size: {path.stat().st_size / 1e6:.1f} MB")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        for view in ("now", "tables", "trends", "rules", "runs"):
+        for view in ("now", "trends", "rules", "runs"):
             address = f"{path.as_uri()}#view={view}&days=365"
             wall, processor = min(opening_seconds(browser, address) for _ in range(TRIES))
             print(f"open {view}: {wall:.2f} s, {processor:.2f} s of processor time")
