@@ -51,6 +51,7 @@ soak: install
 	.ci/install-tools
 	SOAK_KILLS=$${SOAK_KILLS:-200} PLANTED_SEEDS=$${PLANTED_SEEDS:-10} $(BIN)/pytest -q -s -m 'not integration' dq_platform_tests/faults/test_soak.py dq_platform_tests/cycle/test_incremental.py \
 		dq_platform_tests/alerts/incidents/test_properties.py dq_platform_tests/alerts/problems/test_simulation.py
+	$(INTEGRATION) dq_platform_tests/sql -k 'not replayed' --all-on-spark
 	$(BIN)/pytest -q -m soak dq_platform_tests/integration dq_platform_tests/upgrades
 
 lint: install

@@ -29,6 +29,9 @@ def own_environment(monkeypatch):
 
 def pytest_addoption(parser):
     parser.addoption("--all-scopes", action="store_true", help="Fail if no replay gives some scoped table a row.")
+    parser.addoption(
+        "--all-on-spark", action="store_true", help="Compare every result with Spark's, not only new sorts."
+    )
 
 
 def pytest_generate_tests(metafunc):
@@ -41,7 +44,9 @@ def pytest_generate_tests(metafunc):
 def estate(request, tmp_path, tmp_path_factory, monkeypatch, proved_scopes):
     way = getattr(request, "param", None)
     if way == "spark":
-        shadow_with_spark(request.getfixturevalue("spark"), monkeypatch)
+        shadow_with_spark(
+            request.getfixturevalue("spark"), monkeypatch, everything=request.config.getoption("--all-on-spark")
+        )
     estate = RecordingEstate(tmp_path) if way == "replayed" else Estate(tmp_path)
     yield estate
     if way == "replayed":

@@ -2,6 +2,9 @@
 
 Whenever the embedded engine has built a table or a test reads a view, the databricks engine's SELECT for it runs on
 Spark, over the same inputs, and must give the same rows in every column. So what a test asserts is true of both.
+
+Spark takes seconds for each. Unless `--all-on-spark` is given, a result is compared only if it shows something that no
+earlier one of its table did, such as a first NULL in some column or another status.
 """
 
 from functools import cache
@@ -18,9 +21,10 @@ from dq_platform_tests.support.workspace.values import argument
 
 # What Spark gave for a table, its parameters and its inputs. Many tests share their first steps.
 _answers = {}
+_traits_seen = set()
 
 
-def shadow_with_spark(spark, monkeypatch):
+def shadow_with_spark(spark, monkeypatch, *, everything):
     replace, read_rows, catalog, viewed = EmbeddedEngine.replace, Estate.rows, load_catalog(), {}
 
     def compare(engine, table, parameters):
@@ -31,6 +35,10 @@ def shadow_with_spark(spark, monkeypatch):
         stored = {name: read(name) for name in (table.name, *inputs)}
         if not any(map(len, stored.values())):
             return
+        traits = _traits(table.name, stored[table.name])
+        if not everything and traits <= _traits_seen:
+            return
+        _traits_seen.update(traits)
         rows = {name: _comparable(found) for name, found in stored.items()}
         key = repr((table.name, catalog.arguments(table, parameters), [rows[name] for name in inputs]))
         if key not in _answers:
@@ -78,6 +86,14 @@ def _schema(table):
     from pyspark.sql.types import StructType
 
     return StructType.fromDDL(", ".join(f"`{column.name}` {column.type}" for column in table.columns))
+
+
+def _traits(name, rows):
+    def trait(column, value):
+        is_category = isinstance(value, bool) or column.endswith(("status", "kind", "verdict", "symptom", "closed_as"))
+        return name, column, value if is_category else value is None
+
+    return {trait(column, value) for row in rows.to_pylist() for column, value in row.items()}
 
 
 def _comparable(rows):
