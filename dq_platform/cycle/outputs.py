@@ -31,7 +31,7 @@ def refresh_cockpit(builder: Builder, path: Path, now: datetime | None = None) -
         stamp=partial(publishing.without_time, path),
     )
     if not was_written:
-        publishing.restamp(path, now)
+        publishing.restamp(warehouse, path, now)
     return {"path": path, "bytes": path.stat().st_size, "tables_read": was_written}
 
 

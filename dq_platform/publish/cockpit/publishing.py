@@ -26,9 +26,8 @@ def write_cockpit(warehouse: Warehouse, path: Path, now: datetime, *, bounds: Bo
     _write(path, render(collect(warehouse, now, bounds, verdicts.tables), now, verdicts))
 
 
-def restamp(path: Path, now: datetime, verdicts: Document | None = None) -> None:
-    """Without `verdicts`, nothing vouches for the page's tables any more."""
-    _write(path, restamped(path.read_bytes(), now, verdicts or Document()))
+def restamp(warehouse: Warehouse, path: Path, now: datetime) -> None:
+    _write(path, restamped(path.read_bytes(), now, read_verdicts(warehouse)))
 
 
 def made_with(warehouse: Warehouse) -> object:

@@ -10,7 +10,7 @@ from dq_platform.cycle.outputs import refresh_cockpit
 from dq_platform.defs import build_definitions
 from dq_platform.engines.embedded.engine import EmbeddedEngine
 from dq_platform.publish.cockpit.publishing import write_cockpit
-from dq_platform_tests.publish.cockpit.lakes import content_of, rows_of, store, store_year
+from dq_platform_tests.publish.cockpit.lakes import content_of, rows_of, store, store_verdicts, store_year
 from dq_platform_tests.support import adf
 from dq_platform_tests.support.clock import DAY, moment
 
@@ -37,6 +37,10 @@ def test_unchanged_tables_send_no_statement_yet_the_page_gets_the_new_time(estat
 
     assert not refresh(estate, path, now=DAY)
     assert path.read_text("utf-8") == before.replace(moment(0).isoformat(), moment(DAY).isoformat()) != before
+
+    store_verdicts(estate, moment(2 * DAY), [])
+    assert not refresh(estate, path, now=2 * DAY)
+    assert f'data-valid-until="{moment(2 * DAY + 37.5).isoformat()}"' in path.read_text("utf-8")
 
 
 @pytest.mark.parametrize(
