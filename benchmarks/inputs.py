@@ -10,7 +10,7 @@ from dq_platform.demo.formats.configuration import SOURCE_FOLDERS
 from dq_platform.demo.scenario import Source
 
 # At size 1.
-RECORDS_PER_DAY: dict[Source, int] = {"adf_logs": 890, "event_logs": 1190, "system_tables": 310}
+RECORDS_PER_DAY: dict[Source, int] = {"adf_logs": 1015, "event_logs": 1190, "system_tables": 310}
 USUAL_DAYS = 42
 
 

@@ -3,7 +3,7 @@
 -- grain: one row per asset that has datasets downstream
 -- columns:
 --   downstream_datasets ARRAY<STRING>: Every table downstream, in the order of their names.
---   downstream_products ARRAY<STRING>: The data products that those belong to, by the registry or by settings.
+--   downstream_products ARRAY<STRING>: The data products that those belong to, by the registry, by settings or by their use case.
 --   affected_datasets: The first twenty tables downstream, and how many more.
 --   affected_data_products: The first twenty of their data products.
 -- Nothing says which table of a generic pipeline reads what, so a walk reaches them only from that pipeline itself.
@@ -34,7 +34,7 @@ products AS (
     ON lower(substring_index(rule.dataset, '.', -1)) = lower(substring_index(datasets.dataset_name, '.', -1))
     AND name_ends_with(datasets.dataset_name, rule.dataset) AND rule.valid_to IS NULL
   UNION
-  SELECT dataset_name, table_setting(:table_data_products, '', dataset_name) FROM reached
+  SELECT substring(asset_id, 9), data_product FROM asset_edges WHERE data_product IS NOT NULL
 ),
 
 lists AS (
