@@ -203,12 +203,12 @@ turns AS (
     SELECT
       *,
       max(counts_at) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_success_at,
-      max(started_at) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_started_at,
-      min(succeeded_at) OVER (PARTITION BY deadline, load_id ORDER BY moment DESC) AS next_success_at
+      max(CASE WHEN event = 'start' THEN moment END) OVER (PARTITION BY deadline, load_id ORDER BY moment) AS last_started_at,
+      min(CASE WHEN event = 'success' THEN moment END) OVER (PARTITION BY deadline, load_id ORDER BY moment DESC) AS next_success_at
     FROM (
       SELECT due.deadline, due.environment, loads.load_id, loads.load_name, due.due_at AS moment, due.hours, due.run_key,
         loads.latest, due.is_one_table AND due.due_at > loads.first_started_at AS is_named, due.is_one_table IS NOT NULL AS is_table,
-        CAST(NULL AS TIMESTAMP) AS started_at, CAST(NULL AS TIMESTAMP) AS succeeded_at, CAST(NULL AS TIMESTAMP) AS counts_at
+        'deadline' AS event, CAST(NULL AS TIMESTAMP) AS counts_at
       FROM due_times AS due
       JOIN (
         SELECT deadline, environment, load_id, max(load_name) AS load_name, min(started_at) AS first_started_at,
@@ -218,9 +218,9 @@ turns AS (
       ) AS loads ON loads.deadline = due.deadline AND loads.environment <=> due.environment
       WHERE due.due_at > due.first_started_at
       UNION ALL
-      SELECT deadline, NULL, load_id, NULL, started_at, NULL, NULL, NULL, NULL, NULL, started_at, NULL, NULL FROM watched WHERE first_ended_at IS NULL
+      SELECT deadline, NULL, load_id, NULL, started_at, NULL, NULL, NULL, NULL, NULL, 'start', NULL FROM watched WHERE first_ended_at IS NULL
       UNION ALL
-      SELECT deadline, NULL, load_id, NULL, succeeded_at, NULL, NULL, NULL, NULL, NULL, NULL, succeeded_at, coalesce(first_ended_at, succeeded_at)
+      SELECT deadline, NULL, load_id, NULL, succeeded_at, NULL, NULL, NULL, NULL, NULL, 'success', coalesce(first_ended_at, succeeded_at)
       FROM watched
       WHERE succeeded_at IS NOT NULL
     )
