@@ -135,6 +135,18 @@ setbacks AS (
     AND (carried.is_regular OR expected.next_expected_at < run.ended_at + INTERVAL 30 MINUTE)
 ),
 
+-- A table is explained by its own failure, or else by its run's first, listed under ''. Thousands can fail in one run.
+failures AS (
+  SELECT *, explode(array_compact(array(table_key, CASE WHEN place = 1 THEN '' END))) AS explains
+  FROM (
+    SELECT *, row_number() OVER (
+      PARTITION BY tree_id, root_key, kind ORDER BY is_standing DESC, is_being_retried, detected_at, subject_id
+    ) AS place
+    FROM findings
+    WHERE kind IN ('run_failed', 'failed_early')
+  )
+),
+
 causes AS (
   SELECT
     setbacks.*,
@@ -154,9 +166,9 @@ causes AS (
       WHEN setbacks.status = 'Failed' THEN ', in ' || regexp_replace(found.evidence, '^(Failed|Succeeded, but failed) at ', '')
       ELSE ', because ' || coalesce(found.table_name, found.subject) || ' failed'
     END, '') AS reason
-  FROM setbacks
-  LEFT JOIN findings AS found
-    ON found.tree_id = setbacks.root_run_id AND coalesce(found.root_key = setbacks.root_key, true) AND found.kind IN ('run_failed', 'failed_early')
+  FROM (SELECT *, explode(array(table_key, '')) AS explained FROM setbacks) AS setbacks
+  LEFT JOIN failures AS found
+    ON found.tree_id = setbacks.root_run_id AND found.explains = setbacks.explained AND coalesce(found.root_key = setbacks.root_key, true)
 ),
 
 -- Each open incident with the tables that it is open on.
