@@ -4,6 +4,7 @@
 -- columns:
 --   reference_key STRING: The end-to-end run of its first finding. A late load has none, and takes its last one before.
 --   last_loaded_at TIMESTAMP: When its last successful load before the episode started.
+--   last_loaded_key STRING: The end-to-end run of that load.
 --   latest_load_at TIMESTAMP: When its latest successful load started.
 WITH loads AS (
   SELECT
@@ -29,6 +30,7 @@ SELECT
     first_root_key, max(CASE WHEN is_earlier AND status <> 'Skipped' THEN named_struct('at_time', started_at, 'root_key', root_key) END).root_key
   ) AS reference_key,
   max(CASE WHEN is_earlier AND status = 'Succeeded' THEN started_at END) AS last_loaded_at,
+  max(CASE WHEN is_earlier AND status = 'Succeeded' THEN named_struct('at_time', started_at, 'root_key', root_key) END).root_key AS last_loaded_key,
   max(CASE WHEN status = 'Succeeded' THEN started_at END) AS latest_load_at
 FROM loads
 GROUP BY kind, subject_id, first_detected_at, first_root_key

@@ -1,7 +1,7 @@
 """Works out what each route has still to be told about a problem, and from when."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime, time, timedelta
 
 from dq_platform.alerts.channels.message import Event
@@ -82,7 +82,9 @@ def _while_open(problem: Problem, told: Told, settings: Settings) -> Iterator[No
 
     members = [leader, *problem.present]
     informed = {*own, *announced, *(route for one in members for route in told.get(notice_key(one, "affected"), {}))}
-    others = _matching([one for one in problem.present if one.is_open and not one.is_noise], settings)
+    suffering = [one for one in problem.present if one.is_open and not one.is_noise]
+    # Whoever the problem is assigned to, the data is still its owner's.
+    others = _matching([replace(i, assignee=None) if i.assignee == leader.assignee else i for i in suffering], settings)
     yield from (
         Notice(problem, leader, "affected", route, leader.opened_at) for route in others if route not in informed
     )

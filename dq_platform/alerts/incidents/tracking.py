@@ -21,7 +21,7 @@ from dq_platform.alerts.incidents.incident import (
     record,
 )
 from dq_platform.alerts.incidents.pairing import SharedRuns, paired
-from dq_platform.alerts.problems.grouping import Problems
+from dq_platform.alerts.problems.grouping import UNPROVEN, Problems
 from dq_platform.engines.warehouse import Warehouse
 
 # How long the record of a failure's cause can take to follow that of the step which it failed.
@@ -61,9 +61,12 @@ def track_incidents(warehouse: Warehouse, now: datetime, rules: dict[str, str]) 
     """Opens, updates, groups and closes incidents. `rules` is what `edits.digests` gives."""
     before = warehouse.recall("tracking")
     edits = Edits.between(before.get("rules", {}), rules)
-    members = current(warehouse, in_problems_where(OPEN))
+    members = current(warehouse, in_problems_where(f"{OPEN} OR ({UNPROVEN})"))
     still_open = {incident.incident_id: incident for incident in members if incident.is_open}
     changes, held = _changes(warehouse, now, _found_by(warehouse, before), edits, still_open)
+    if reopened := ",".join(incident.incident_id for incident in changes if incident.event == "reopened"):
+        # If one of these now follows another leader, its closed consequences go with it.
+        members += current(warehouse, "array_contains(split(:reopened, ','), caused_by)", reopened=reopened)
     problems = Problems(members, changes, now)
     problems.regroup(warehouse)
     record(warehouse, problems.rows.values())

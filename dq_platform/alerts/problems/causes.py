@@ -16,11 +16,14 @@ Links = Iterator[tuple[Incident, Incident]]
 # The kinds that judge a rule's rate. Among equally severe ones, the first leads.
 _RATE_KINDS = ("rule_failing_across_products", "threshold_exceeded", "drop_rate_exceeded", "warning_rate_rising")
 _LATE = ("late", "overdue")
-_SHORTFALLS = ("failed", "stuck", "small", *_LATE)
+_BROKEN = ("failed", "stuck")
+_SHORTFALLS = (*_BROKEN, "small", *_LATE)
 # For each symptom, those that explain it from upstream. Nothing explains a failure.
-EXPLAINED_BY = {"late": _SHORTFALLS, "overdue": _SHORTFALLS, "small": _SHORTFALLS, "large": ("large",)}
+EXPLAINED_BY = {"late": _SHORTFALLS, "overdue": (*_BROKEN, *_LATE), "small": _SHORTFALLS, "large": ("large",)}
 # A late load's expected start is an estimate.
 JITTER = timedelta(minutes=10)
+# How much of the time between two runs one may be behind, and still be the run that was expected.
+DELAY_SHARE = 0.125
 # Tables of one run that are off by shares within this factor are off for one reason.
 SAME_SHARE = 1.25
 ONE_RUN = timedelta(hours=6)
@@ -130,15 +133,32 @@ def _is_in_force(cause: Incident, consequence: Incident) -> bool:
 def _explains(cause: Incident, consequence: Incident, upstream: Upstream) -> bool:
     if cause.symptom not in EXPLAINED_BY[str(consequence.symptom)] or not _is_in_force(cause, consequence):
         return False
-    if consequence.symptom == "overdue":
-        return True
     if consequence.symptom == "late":
-        is_before = _began(cause) <= _began(consequence) + JITTER
+        # A run that starts behind time still holds up all that is in it.
+        is_own_run = upstream.part_in_run_of(consequence, node_of(cause))
+        delay = timedelta(seconds=(consequence.usual_gap_seconds or 0) * DELAY_SHARE if is_own_run else 0)
+        is_before = _began(cause) <= _began(consequence) + max(JITTER, delay)
     else:
         is_before = cause.symptom != "failed" or cause.first_detected_at <= consequence.first_detected_at
-    # A load that went well after the cause had begun does not depend on it.
-    loaded_at = upstream.last_run_of(consequence).get("last_loaded_at")
-    return is_before and not (loaded_at and loaded_at > cause.first_detected_at)
+    return is_before and not (
+        _has_loaded_despite(cause, consequence, upstream) or _is_broken_elsewhere(cause, consequence, upstream)
+    )
+
+
+def _has_loaded_despite(cause: Incident, consequence: Incident, upstream: Upstream) -> bool:
+    """A load that went well after the cause had begun, or in the very run that had it, does not depend on it."""
+    run = upstream.last_run_of(consequence)
+    if not (loaded_at := run.get("last_loaded_at")):
+        return False
+    is_same_run = run["last_loaded_key"] == cause.first_root_key
+    return bool(loaded_at > (_began(cause) if is_same_run else cause.first_detected_at))
+
+
+def _is_broken_elsewhere(cause: Incident, consequence: Incident, upstream: Upstream) -> bool:
+    """What failed for another caller, or on another slice, did its work in this run."""
+    if cause.symptom not in _BROKEN or consequence.first_root_key in (None, cause.first_root_key):
+        return False
+    return upstream.part_in_run_of(consequence, node_of(cause)).get("status") == "Succeeded"
 
 
 def _is_alike(one: Incident, other: Incident) -> bool:

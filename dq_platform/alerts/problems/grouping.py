@@ -14,6 +14,10 @@ from dq_platform.engines.warehouse import Warehouse
 
 # How long a run's records can take to arrive.
 WAIT_FOR_RUN = timedelta(hours=2)
+# A table that stays late or empty has only one finding, so nothing else would reopen it once its leader is resolved.
+UNPROVEN = (
+    "caused_by IS NOT NULL AND fix IS NOT NULL AND recovered_at IS NULL AND (symptom = 'late' OR kind = 'zero_rows')"
+)
 _HANDLING = ("status", "acknowledged_at", "snoozed_until", "assignee")
 
 
@@ -31,8 +35,12 @@ class Problems:
 
     def regroup(self, warehouse: Warehouse) -> None:
         loads = [one for one in self.incidents.values() if one.symptom and self._can_lead_or_follow(one)]
-        since = min((one.first_detected_at for one in loads), default=self._now)
-        upstream = Upstream(warehouse, since, set(filter(None, map(node_of, loads))))
+        unproven = list(filter(self._is_unproven, self.incidents.values()))
+        since = min((one.first_detected_at for one in loads + unproven), default=self._now)
+        upstream = Upstream(warehouse, since, set(filter(None, map(node_of, loads + unproven))))
+        for incident in unproven:
+            if _outlasts_the_fix(incident, leader := self.incidents[incident.problem], upstream, self._now):
+                self._store(transitions.promoted(incident, leader, "promoted", self._now))
         for leader_id in [leader_id for leader_id in self._consequences if leader_id in self.incidents]:
             self._let_go(self.incidents[leader_id], upstream)
         if any(row.is_open or row.event == "opened" for row in self.rows.values()):
@@ -43,8 +51,17 @@ class Problems:
     @property
     def next_promotion(self) -> datetime | None:
         """When time alone will next make a consequence a leader."""
-        waiting = (i for i in self.incidents.values() if i.is_open and i.caused_by in self.incidents)
-        return min(filter(None, (_next_chance(i, self.incidents[i.problem]) for i in waiting)), default=None)
+        waiting = (i for i in self.incidents.values() if i.caused_by in self.incidents)
+        chances = (_next_chance(i, self.incidents[i.problem]) for i in waiting if i.is_open or self._is_unproven(i))
+        return min((chance for chance in chances if chance and chance > self._now), default=None)
+
+    def _is_unproven(self, incident: Incident) -> bool:
+        """Whether it meets UNPROVEN, and was resolved with its leader."""
+        leader = self.incidents.get(incident.caused_by or "")
+        if not (leader and leader.fix and leader.resolved_at and incident.fix and incident.resolved_at):
+            return False
+        has_one_finding = incident.symptom == "late" or incident.kind == "zero_rows"
+        return has_one_finding and not incident.recovered_at and incident.resolved_at >= leader.resolved_at
 
     def _let_go(self, leader: Incident, upstream: Upstream) -> None:
         for incident in self._members(leader):
@@ -84,7 +101,8 @@ class Problems:
             leader = self.incidents.get(self.incidents[cause.incident_id].problem)
             if leader and _may_follow(incident, leader):
                 was_told = incident.notified_at and not leader.notified_at
-                if was_told and incident.is_open and leader.status == "Open" and leader.owner in (None, incident.owner):
+                is_one_team = leader.owner in (None, incident.owner, incident.owner_name)
+                if was_told and incident.is_open and leader.status == "Open" and is_one_team:
                     # Its team is already at work on this problem.
                     handling = {name: getattr(incident, name) or getattr(leader, name) for name in _HANDLING}
                     leader = self._change(leader, "updated", **handling)
@@ -150,6 +168,14 @@ def _outlasts(incident: Incident, leader: Incident, upstream: Upstream, now: dat
     is_run_together = incident.first_root_key == leader.first_root_key
     last_chance = incident.last_detected_at if is_run_together else leader.resolved_at or leader.event_at
     return loaded_at is not None and loaded_at > max(last_chance, leader.last_detected_at)
+
+
+def _outlasts_the_fix(incident: Incident, leader: Incident, upstream: Upstream, now: datetime) -> bool:
+    if next_chance := _next_chance(incident, leader):
+        # It has no row if its finding has since been withdrawn or muted.
+        return next_chance <= now and bool(upstream.last_run_of(incident))
+    loaded_at = upstream.last_run_of(incident).get("latest_load_at")
+    return loaded_at is not None and loaded_at > incident.resolved_at
 
 
 def _has_run_since(incident: Incident, leader: Incident) -> bool:

@@ -23,26 +23,31 @@ class Upstream:
 
     def __init__(self, warehouse: Warehouse, since: datetime, suspects: set[str]) -> None:
         self._warehouse, self._since, self._suspects = warehouse, since, suspects
-        self._ancestors: dict[str, list[str]] = {}
 
     def suspects_before(self, episode: Episode) -> Iterator[str]:
         """The nodes with an incident that come before the episode's load, the furthest along lineage first."""
         if node := node_of(episode):
-            yield from self._suspected_ancestors(node)
+            yield from self._suspected_ancestors(episode, node)
             yield from self._earlier_in_its_run(episode, node)
 
     def last_run_of(self, episode: Episode) -> Row:
         """Its row of episode_runs, or an empty one."""
         return self._runs.get((episode.kind, episode.subject_id, episode.first_detected_at), {})
 
-    def _suspected_ancestors(self, node: str) -> list[str]:
-        if node not in self._ancestors:
-            reached, seen = [node], {node}
-            for step in reached:
-                reached += sorted(self._parents[step] - seen)
-                seen |= self._parents[step]
-            self._ancestors[node] = [step for step in reversed(reached[1:]) if step in self._suspects]
-        return self._ancestors[node]
+    def part_in_run_of(self, episode: Episode, node: str | None) -> Row:
+        """The node's row of run_members in the episode's end-to-end run, or an empty one."""
+        return self._own_rows.get((self.last_run_of(episode).get("reference_key"), node), {})
+
+    def _suspected_ancestors(self, episode: Episode, node: str) -> list[str]:
+        reached, seen = [node], {node}
+        for step in reached:
+            parents = self._parents[step] - seen
+            # A pipeline that many call joins their lineages, but each caller works on tables of its own.
+            if step in self._shared:
+                parents = {parent for parent in parents if self.part_in_run_of(episode, parent)}
+            reached += sorted(parents)
+            seen |= parents
+        return [step for step in reversed(reached[1:]) if step in self._suspects]
 
     def _earlier_in_its_run(self, episode: Episode, node: str) -> Iterator[str]:
         run = self.last_run_of(episode)
@@ -51,7 +56,7 @@ class Upstream:
                 # A pipeline misses its deadline through anything that fails inside it.
                 yield from (member["node"] for member in members)
             # The tables of one ForEach or of one update do not wait for each other.
-            elif (own := self._own_rows.get((run["reference_key"], node))) and step != own["step"]:
+            elif (own := self.part_in_run_of(episode, node)) and step != own["step"]:
                 yield from (member["node"] for member in members if member["ended_at"] <= own["started_at"])
 
     @cached_property
@@ -64,6 +69,12 @@ class Upstream:
         return parents
 
     @cached_property
+    def _shared(self) -> set[str]:
+        """The pipelines and jobs that more than one other starts."""
+        started = ((node, parents) for node, parents in self._parents.items() if not node.startswith("dataset/"))
+        return {node for node, parents in started if sum(not one.startswith("dataset/") for one in parents) > 1}
+
+    @cached_property
     def _runs(self) -> dict[tuple[str, str | None, datetime], Row]:
         rows = self._warehouse.rows(_EPISODES, since=self._since)
         return {(row["kind"], row["subject_id"], row["first_detected_at"]): row for row in rows}
@@ -73,7 +84,7 @@ class Upstream:
         return self._warehouse.rows(f"{_MEMBERS} ORDER BY started_at, node, step", since=self._since)
 
     @cached_property
-    def _own_rows(self) -> dict[tuple[str, str], Row]:
+    def _own_rows(self) -> dict[tuple[str | None, str | None], Row]:
         return {(member["root_key"], member["node"]): member for member in reversed(self._members)}
 
     @cached_property

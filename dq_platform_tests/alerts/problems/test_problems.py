@@ -6,7 +6,7 @@ from dq_platform.alerts.channels import pagerduty
 from dq_platform.alerts.incidents.actions import Action
 from dq_platform.errors import UserError
 from dq_platform_tests.support import adf
-from dq_platform_tests.support.clock import DAY, HOUR
+from dq_platform_tests.support.clock import DAY, HOUR, moment
 from dq_platform_tests.support.lakeflow import Update, rule, violation
 
 BRONZE, SILVER, OTHER, REPORT = "main.sales.bronze", "main.sales.silver", "main.sales.other", "main.finance.report"
@@ -116,13 +116,14 @@ def test_another_team_is_told_once_and_what_outlasts_the_cause_becomes_its_own_p
     estate.add(sales(6, 0))
     team.deliver(6 * DAY + 30)
     act(estate, BRONZE, "acknowledge")
+    act(estate, BRONZE, "assign", "Sam")
     estate.add(finance(6, 0))
     team.deliver(6 * DAY + NOON)
 
     assert problems(estate) == {BRONZE: {REPORT}}
     assert set(estate.values("dq_incidents", "status severity")) == {("Acknowledged", "High")}
     assert (events(sales_hook), events(finance_hook)) == (["opened"], ["affected"])
-    assert "a problem of Sales" in finance_hook.messages[0]["title"]
+    assert "a problem of Sam" in finance_hook.messages[0]["title"]
 
     estate.add(sales(7))
     team.deliver(7 * DAY + 30)
@@ -136,11 +137,27 @@ def test_another_team_is_told_once_and_what_outlasts_the_cause_becomes_its_own_p
     assert events(finance_hook) == ["affected", "opened"]
 
 
+def test_a_table_that_stays_empty_after_its_cause_was_resolved_becomes_its_own_page(team, estate, teams):
+    estate.add(sales(6, 0), finance(6, 0))
+    team.deliver(6 * DAY + NOON)
+    act(estate, BRONZE, "resolve", "source", "The export was repeated")
+    estate.add(sales(7))
+    team.deliver(7 * DAY + 30)
+    assert problems(estate) == {}
+
+    estate.add(finance(7, 0))
+    team.deliver(7 * DAY + NOON)
+    assert problems(estate) == {REPORT: set()}
+    assert events(teams[1]) == ["affected", "opened"]
+
+
 def test_a_cause_that_arrives_late_takes_the_lead_without_a_second_page_or_an_early_all_clear(team, estate):
     hook = team.route()
+    estate.register(rule("S1", dataset=BRONZE, owner="Sales"), rule("S2", dataset=REPORT, owner="Sales"))
     estate.add([[sales(day), finance(day)] for day in range(6)], finance(6, 0))
     team.deliver(6 * DAY + HOUR + 5)
     act(estate, REPORT, "acknowledge")
+    act(estate, REPORT, "assign", "Sam")
     estate.add(sales(6, 0))
     team.deliver(6 * DAY + NOON)
 
@@ -176,6 +193,60 @@ def test_what_upstream_does_not_explain_pages_by_itself(team, estate, teams, rec
     team.deliver(6 * DAY + NOON)
 
     assert problems(estate) == {BRONZE: set(), REPORT: set()}
+
+
+def test_a_shared_child_a_later_step_or_a_small_load_hides_no_other_problem(team, estate):
+    def run(name, day, *steps, at=0, fails=False, parent=None):
+        """Each step is a table with its rows, or else the error of a Script."""
+        run_id, start = f"{name}{day}{parent or ''}", day * DAY + at
+        status = "Failed" if fails else "Succeeded"
+        estate.add(adf.pipeline(run_id, status, name=name, start=start, end=start + 9 * len(steps) + 2, parent=parent))
+        for place, step in enumerate(steps):
+            ids, when = (f"{run_id}-{place}", run_id), start + 3 + 6 * place
+            if isinstance(step, str):
+                estate.add(adf.activity(*ids, status, kind="Script", error=step, start=when))
+            else:
+                estate.add(adf.copy(*ids, step[1], start=when, UserProperties={"table": step[0]}))
+
+    team.configure(deadlines=[{"name": "due", "by": "07:00"}])
+    for day in range(9):
+        is_last = day == 8
+        rows = 0 if is_last else 9000
+        run("first", day, DENIED * is_last, fails=is_last)
+        run("second", day, "", at=HOUR)
+        run("generic", day, ("beside_a_failed_caller", rows), at=HOUR + 1, parent=f"second{day}")
+        run("third", day, fails=is_last)
+        run("logger", day, *[DOWN] * is_last, fails=is_last, parent=f"third{day}")
+        run("fourth", day, ("after_a_shared_child", rows), at=HOUR)
+        run("logger", day, at=HOUR, parent=f"fourth{day}")
+        run("fifth", day, ("before_a_failure", rows), ("other", 9000), DOWN * (day > 6), fails=day > 6)
+        if not is_last:
+            run("generic", day, ("mine", 9000), at=1, parent=f"first{day}")
+            run("due", day, ("small_yesterday", 0 if day == 7 else 9000))
+    run("clock", 8, at=23 * HOUR)
+    estate.now = moment(9 * DAY)
+
+    found = estate.values("dq_incidents", "kind caused_by")
+    assert sorted(found) == [("data_late", None), *[("run_failed", None)] * 3, *[("volume_anomaly", None)] * 4]
+
+
+def test_a_failed_run_that_started_behind_time_explains_its_late_tables(estate):
+    estate.add([night(day, a="", b="") for day in range(22)], adf.pipeline("x", "Failed", start=22 * DAY + 40))
+    estate.add(adf.pipeline("y", name="other", start=22 * DAY + NOON))
+    estate.now = moment(23 * DAY)
+
+    assert problems(estate) == {None: {"a", "b"}}
+
+
+def test_a_leader_that_reopens_under_another_takes_its_closed_consequences_along(team, estate):
+    estate.add(night(0, b=DOWN, c=DOWN))
+    team.deliver(60)
+    act(estate, "b", "resolve", "source", "The server is back")
+    estate.add(night(0, a=DOWN)[1], night(1, a=DOWN, b=DOWN))
+    team.deliver(DAY + 60)
+
+    [(leader, _), *rest] = sorted(estate.values("dq_incidents", "incident_id caused_by"), key=lambda row: bool(row[1]))
+    assert [caused_by for _, caused_by in rest] == [leader, leader]
 
 
 def test_tables_with_one_error_stay_one_problem_until_the_last_is_loaded_or_fails_otherwise(team, estate):
