@@ -21,7 +21,7 @@ class Estate:
     now: datetime
 
     @classmethod
-    def create(cls, folder: Path, sources: tuple[Source, ...], *, seed: int, size: int, days: int) -> "Estate":
+    def create(cls, folder: Path, sources: tuple[Source, ...], *, seed: int, size: int, days: int) -> Estate:
         # A fixed time of day keeps increments alike, and a past day leaves room to advance.
         now = datetime.now(UTC).replace(hour=12, minute=0, second=0, microsecond=0) - timedelta(days=14)
         settings = create_demo(folder, seed=seed, size=size, days=days, now=now, sources=sources)
@@ -30,7 +30,7 @@ class Estate:
         return cls(settings, sources, now)
 
     @classmethod
-    def of_one_source(cls, folder: Path, source: Source, *, seed: int, records: int) -> "Estate":
+    def of_one_source(cls, folder: Path, source: Source, *, seed: int, records: int) -> Estate:
         size = ceil(records / (RECORDS_PER_DAY[source] * USUAL_DAYS))
         return cls.create(
             folder, (source,), seed=seed, size=size, days=ceil(records / (RECORDS_PER_DAY[source] * size))

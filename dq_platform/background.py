@@ -6,13 +6,9 @@ from collections.abc import Callable, Collection, Generator, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from graphlib import TopologicalSorter
-from typing import TypeVar
-
-T = TypeVar("T")
-Task = TypeVar("Task")
 
 
-def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
+def ahead[T](items: Iterable[T], by: int) -> Generator[T]:
     """The same items and errors, made in another thread, at most so many before they are asked for.
 
     Closing it waits for the item that is being made, so that nothing goes on after its caller has left.
@@ -42,12 +38,12 @@ def ahead(items: Iterable[T], by: int) -> Generator[T, None, None]:
             room.release()
 
 
-def as_they_finish(
+def as_they_finish[T, Task](
     work: Callable[[Task], T],
     after: Mapping[Task, Collection[Task]],
     at_once: int,
     cancelling: Callable[[], AbstractContextManager[None]],
-) -> Generator[T, None, None]:
+) -> Generator[T]:
     """Works on each task once those that it comes after are done, and gives their results before its own.
 
     Of the tasks that are ready, it takes first the one that holds up the longest chain of others.

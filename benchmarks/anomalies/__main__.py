@@ -38,7 +38,7 @@ def compare(shapes: Mapping[str, Shape], seed: int, count: int) -> dict[str, lis
         series = [simulate(shape, random) for _ in range(count)]
         rows = [one.rows for one in series]
         findings = (product.anomalous_days(rows), map(elementary.by_default, rows), map(elementary.tuned, rows))
-        results[name] = [total(map(mistakes, series, found)) for found in findings]
+        results[name] = [total(map(mistakes, series, found, strict=True)) for found in findings]
     return results
 
 

@@ -21,20 +21,7 @@ from dq_platform.cli.status import status
 from dq_platform.errors import UserError, full_disk_explained
 
 
-class _WithoutPandas:
-    """No command needs pandas. PyArrow would spend half a second on importing it, only to recognize its types."""
-
-    def find_spec(self, name: str, *_: object, **__: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name=name)
-
-
 class _Commands(click.Group):
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        """The program comes this way, and has its process to itself."""
-        sys.meta_path.insert(0, _WithoutPandas())
-        return super().__call__(*args, **kwargs)
-
     def invoke(self, ctx: click.Context) -> Any:
         try:
             with full_disk_explained():

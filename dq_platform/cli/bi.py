@@ -31,7 +31,7 @@ def bi() -> None:
     type=click.Choice(["parquet", "csv"]),
     help="Export the data so. Default: bi.format; with the databricks engine, the models read the warehouse.",
 )
-def export(config: Path | None, out: Path, data_format: "DataFormat | None") -> None:
+def export(config: Path | None, out: Path, data_format: DataFormat | None) -> None:
     """Write a Power BI project, a Qlik load script and their data. What you have edited is kept."""
     from dq_platform.cycle.locks import writing
     from dq_platform.cycle.outputs import export_data

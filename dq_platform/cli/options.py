@@ -22,7 +22,7 @@ def say_waiting(message: str) -> None:
     click.echo(message, err=True)
 
 
-def open_warehouse(config: Path | None) -> "Warehouse":
+def open_warehouse(config: Path | None) -> Warehouse:
     from dq_platform.engines.warehouse import Warehouse
     from dq_platform.settings import load_settings
 

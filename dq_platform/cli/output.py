@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 MOST_TABLE_ROWS = 200
 
 
-def print_result(result: "pa.Table", style: str) -> None:
+def print_result(result: pa.Table, style: str) -> None:
     if style == "json":
         print_json(_as_objects(result))
     elif style == "csv":
@@ -54,14 +54,14 @@ def print_json(value: object) -> None:
     click.echo(msgspec.json.Encoder(enc_hook=as_text, decimal_format="number").encode(value))
 
 
-def _as_objects(result: "pa.Table") -> list[dict[str, Any]]:
+def _as_objects(result: pa.Table) -> list[dict[str, Any]]:
     """A name that repeats gets its column's number."""
     given = result.column_names
     names = [f"{name}_{i + 1}" if name in given[:i] else name for i, name in enumerate(given)]
     return list(result.rename_columns(names).to_pylist())
 
 
-def _print_csv(result: "pa.Table") -> None:
+def _print_csv(result: pa.Table) -> None:
     def cell(value: Any) -> str:
         if value is None or (isinstance(value, float) and math.isnan(value)):
             return ""

@@ -180,20 +180,20 @@ def export(
         _write(out, writers.as_sql(exported) if is_sql else writers.as_python(exported))
 
 
-def _settings(config: Path | None) -> "Settings":
+def _settings(config: Path | None) -> Settings:
     from dq_platform.settings import load_settings
 
     return load_settings(config)
 
 
-def _registry(settings: "Settings") -> list["Rule"]:
+def _registry(settings: Settings) -> list[Rule]:
     from dq_platform.rules.registry import read_registry
     from dq_platform.rules.selection import registry_path
 
     return read_registry(registry_path(settings), settings.zone)
 
 
-def _observed(settings: "Settings") -> list["Observed"] | None:
+def _observed(settings: Settings) -> list[Observed] | None:
     """None if there is no lake."""
     from dq_platform.engines.warehouse import Warehouse
     from dq_platform.rules.observed import observed_expectations
@@ -202,7 +202,7 @@ def _observed(settings: "Settings") -> list["Observed"] | None:
         return observed_expectations(warehouse) if warehouse.stored_format() else None
 
 
-def _print_dry_run(result: "DryRun") -> None:
+def _print_dry_run(result: DryRun) -> None:
     columns = ("rule_id", "expectation_name", "action", "rows_failed", "failure_rate", "threshold", "status")
     print_table(columns, ([getattr(rule, column) for column in columns] for rule in result.rules))
     dropped = "unknown" if result.rows_dropped is None else f"{result.rows_dropped:,}"

@@ -32,7 +32,7 @@ def blob_endpoint(account: StorageAccount) -> str:
     return account.account_url.replace(".dfs.core.", ".blob.core.")
 
 
-def blob_service(account: StorageAccount) -> "BlobServiceClient":
+def blob_service(account: StorageAccount) -> BlobServiceClient:
     """Sends no request. Use it inside `storage_errors`."""
     supplied = supplied_for(account)
     # The resource has no timeouts, and reaches Entra ID only by the default chain, so its client is made again.
@@ -40,7 +40,7 @@ def blob_service(account: StorageAccount) -> "BlobServiceClient":
         return _service(plain.url, plain.credential if supplied else entra_identity(account) or plain.credential)
 
 
-def _service(url: str, credential: Any) -> "BlobServiceClient":
+def _service(url: str, credential: Any) -> BlobServiceClient:
     from azure.storage.blob import BlobServiceClient, LinearRetry
 
     return BlobServiceClient(
@@ -63,7 +63,7 @@ def _resource(account: StorageAccount) -> Any:
     return blob.AzureBlobStorageResource(account_url=blob_endpoint(account), credential=credential)
 
 
-def entra_identity(account: StorageAccount | Workspace) -> "TokenCredential | None":
+def entra_identity(account: StorageAccount | Workspace) -> TokenCredential | None:
     from azure.identity import ClientSecretCredential, ManagedIdentityCredential
 
     patience: dict[str, Any] = {"connection_timeout": TIMEOUT_SECONDS, "read_timeout": TIMEOUT_SECONDS}

@@ -30,12 +30,12 @@ class WorkspaceError(WarehouseError):
         self.code = code
 
 
-def workspace_client(workspace: Workspace) -> "WorkspaceClient":
+def workspace_client(workspace: Workspace) -> WorkspaceClient:
     return _client(workspace, supplied_for(workspace))
 
 
 @cache
-def _client(workspace: Workspace, resource: Any) -> "WorkspaceClient":
+def _client(workspace: Workspace, resource: Any) -> WorkspaceClient:
     from databricks.sdk import WorkspaceClient
 
     with workspace_errors(workspace):

@@ -4,7 +4,6 @@ import threading
 from collections.abc import Callable, Collection, Generator, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from typing import TypeVar
 
 from dq_platform.background import as_they_finish
 from dq_platform.catalog.functions import function_texts
@@ -17,9 +16,6 @@ from dq_platform.engines.locking import OnWait
 from dq_platform.engines.warehouse import Warehouse
 from dq_platform.errors import WarehouseError
 from dq_platform.formats.digests import digest
-
-T = TypeVar("T")
-Task = TypeVar("Task")
 
 
 class Builder:
@@ -54,7 +50,7 @@ class Builder:
         with self._turns[table], self.locked(table.lock) as memory:
             yield memory
 
-    def each(self, inputs: Mapping[Task, Collection[Table]], work: Callable[[Task], T]) -> Generator[T, None, None]:
+    def each[T, Task](self, inputs: Mapping[Task, Collection[Table]], work: Callable[[Task], T]) -> Generator[T]:
         """Works on several tasks at a time, each after those of its inputs that are tasks too."""
 
         @cache

@@ -6,15 +6,13 @@ from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import cache
 from importlib.metadata import version
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 
 from dq_platform.catalog.table import Table, of_lock
 from dq_platform.engines.engine import Engine
 from dq_platform.formats.digests import digest
-
-T = TypeVar("T")
 
 # A record that a crash loses costs only that its work is done again.
 SAVE_SECONDS = 2
@@ -41,7 +39,7 @@ class Memory:
             self.records = msgspec.json.decode(engine.read_document(self._document) or b"{}", type=dict[str, Record])
         self._is_saved, self._saved_at, self._saving = True, time.monotonic(), threading.RLock()
 
-    def unless_unchanged(
+    def unless_unchanged[T](
         self,
         name: str,
         work: Callable[[], T],

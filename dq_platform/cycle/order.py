@@ -40,7 +40,7 @@ from dq_platform.sources.tables import BILLING_TABLES, SOURCE_OF
 Task = Table | str
 
 
-def run_cycle(builder: Builder, request: Request) -> Generator[Result, None, None]:
+def run_cycle(builder: Builder, request: Request) -> Generator[Result]:
     """What cannot be done is reported as a `Failure`, and holds back only what reads it."""
     cycle = _Cycle(builder, request)
     yield from cycle.load()
@@ -56,7 +56,7 @@ class _Cycle:
         self._unbuilt: set[Table] = set()
         self._updated: set[str] = set()
 
-    def load(self) -> Generator[Result, None, None]:
+    def load(self) -> Generator[Result]:
         # Only reading a source shows that it can be read, so its check loads it too.
         checked = [name for name in SOURCE_OF if f"{name}.{SOURCE_CHECK}" in self._request.checks]
         wanted = {name: self._state(self._catalog[name]) for name in SOURCE_OF if name in self._request.names}
@@ -70,7 +70,7 @@ class _Cycle:
             yield self._update_of(self._catalog[name], before, read)
         yield from (source_verdict(name, readings[name]) for name in checked)
 
-    def derive(self) -> Generator[Result, None, None]:
+    def derive(self) -> Generator[Result]:
         builder, request, settings = self._builder, self._request, self._warehouse.settings
         for table in self._catalog.stored:
             if table.name in request.names and table.name not in SOURCE_OF:

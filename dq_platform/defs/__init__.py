@@ -38,8 +38,8 @@ def build_definitions(
     settings_path: str | Path,
     key_prefix: str | Sequence[str] | None = None,
     *,
-    databricks: "DatabricksClientResource | None" = None,
-    blob_storage: "AzureBlobStorageResource | None" = None,
+    databricks: DatabricksClientResource | None = None,
+    blob_storage: AzureBlobStorageResource | None = None,
 ) -> dg.Definitions:
     """dq_platform's assets, checks, jobs, schedules and sensors, to merge with a project's own.
 
@@ -69,8 +69,8 @@ def build_estate_definitions(
     settings_path: str | Path,
     key_prefix: str | Sequence[str] | None = None,
     *,
-    databricks: "DatabricksClientResource | None" = None,
-    blob_storage: "AzureBlobStorageResource | None" = None,
+    databricks: DatabricksClientResource | None = None,
+    blob_storage: AzureBlobStorageResource | None = None,
 ) -> dg.Definitions:
     """The monitored estate, for a code location named `estate`. Give it the arguments of `build_definitions`."""
     return estate_definitions(_lake(settings_path, key_prefix, databricks=databricks, blob_storage=blob_storage))
@@ -85,8 +85,8 @@ def build_table_gate(
     strict: bool = False,
     deps: Iterable[Any] = (),
     group_name: str | None = None,
-    databricks: "DatabricksClientResource | None" = None,
-    blob_storage: "AzureBlobStorageResource | None" = None,
+    databricks: DatabricksClientResource | None = None,
+    blob_storage: AzureBlobStorageResource | None = None,
 ) -> dg.AssetsDefinition:
     """An asset whose blocking check fails while one of the tables is Bad or Unknown. Name it in your asset's `deps`."""
     lake = _lake(settings_path, None, databricks=databricks, blob_storage=blob_storage)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 INCIDENTS = "dq_incidents"
 
 
-def ledger_report(builder: "Builder", lake: Lake, **facts: Any) -> dg.AssetMaterialization:
+def ledger_report(builder: Builder, lake: Lake, **facts: Any) -> dg.AssetMaterialization:
     """Each report of the ledger says what is due."""
     from dq_platform.cycle.incidents import agenda
 

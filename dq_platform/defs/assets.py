@@ -94,7 +94,7 @@ def cycle_assets(settings: Settings, catalog: Catalog, lake: Lake) -> dg.AssetsD
     return update
 
 
-def _results(context: dg.AssetExecutionContext, config: CycleConfig, lake: Lake) -> Generator[Result, None, None]:
+def _results(context: dg.AssetExecutionContext, config: CycleConfig, lake: Lake) -> Generator[Result]:
     from dq_platform.cycle.order import run_cycle
 
     names = {key.path[-1] for key in context.selected_asset_keys}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Iterator
 from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import dagster as dg
 from pydantic import Field, PrivateAttr
@@ -17,7 +17,6 @@ from dq_platform.settings import Settings, load_settings
 if TYPE_CHECKING:
     from dq_platform.cycle.builder import Builder
 
-T = TypeVar("T")
 
 # Tells this project's runs from others in a shared Dagster instance.
 OWN_RUNS = {"project": "dq_platform"}
@@ -57,26 +56,26 @@ class Lake(dg.ConfigurableResource["Lake"]):
     def teardown_after_execution(self, context: dg.InitResourceContext) -> None:
         self._at_end.close()
 
-    def closed_at_end(self, results: Generator[T, None, None]) -> Iterator[T]:
+    def closed_at_end[T](self, results: Generator[T]) -> Iterator[T]:
         """Interrupted between two results, Dagster leaves a step's generator open, with whatever that has started."""
         return self._at_end.enter_context(closing(results))
 
     def settings(self) -> Settings:
         return load_settings(Path(self.settings_path)).model_copy(update={"key_prefix": tuple(self.key_prefix)})
 
-    def writing(self, log: dg.DagsterLogManager) -> AbstractContextManager["Builder"]:
+    def writing(self, log: dg.DagsterLogManager) -> AbstractContextManager[Builder]:
         from dq_platform.cycle.locks import writing
 
         return self._opened(writing, log)
 
-    def handling(self, log: dg.DagsterLogManager) -> AbstractContextManager["Builder"]:
+    def handling(self, log: dg.DagsterLogManager) -> AbstractContextManager[Builder]:
         """For incidents and messages alone. It waits for no load."""
         from dq_platform.cycle.locks import handling
 
         return self._opened(handling, log)
 
     @contextmanager
-    def _opened(self, lock: Callable[..., AbstractContextManager[T]], log: dg.DagsterLogManager) -> Iterator[T]:
+    def _opened[T](self, lock: Callable[..., AbstractContextManager[T]], log: dg.DagsterLogManager) -> Iterator[T]:
         from dq_platform.engines.warehouse import Warehouse
 
         try:

@@ -79,7 +79,7 @@ class CsvFile:
             yield "".join(lines[start : reader.line_num]), len(cells)
             start = reader.line_num
 
-    def columns(self) -> "pa.Table":
+    def columns(self) -> pa.Table:
         """All rows at once, which is several times faster. The columns are c0, c1 and so on, since names may repeat."""
         import pyarrow as pa
         import pyarrow.csv
@@ -145,5 +145,5 @@ def _lines(text: str) -> Iterator[str]:
     return io.StringIO(text, newline="")
 
 
-def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> "Reader":
+def _reader(lines: Iterable[str], separator: str, *, strict: bool = False) -> Reader:
     return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)

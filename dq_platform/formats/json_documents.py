@@ -65,7 +65,7 @@ class Scan:
     texts: list[bytes] = field(default_factory=list)
     refused: list[tuple[int, str]] = field(default_factory=list)
 
-    def run(self) -> "Scan":
+    def run(self) -> Scan:
         while self._recover() if self.is_lost else self._step():
             pass
         return self

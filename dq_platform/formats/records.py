@@ -29,7 +29,7 @@ class Records:
     @staticmethod
     def of(
         texts: Sequence[bytes | str] | pa.Array, first_position: int, refused: Sequence[tuple[int, str]] = ()
-    ) -> "Records":
+    ) -> Records:
         """Numbers the texts, and sets aside those that the parser must not see. A blank text only takes up a number."""
         binary = texts if isinstance(texts, pa.Array) else pa.array(texts, pa.binary())
         if binary.type != pa.binary():

@@ -33,12 +33,12 @@ def spreadsheet_text(text: str) -> str:
     return f"'{text}" if text.startswith(("=", "+", "-", "@", "\t", "\r")) else text
 
 
-def rows_of(table: "pa.Table") -> list[tuple[Any, ...]]:
+def rows_of(table: pa.Table) -> list[tuple[Any, ...]]:
     """By position, since two columns of a query may share a name."""
     return list(zip(*(column.to_pylist() for column in table.columns), strict=True))
 
 
-def as_markdown(table: "pa.Table") -> str:
+def as_markdown(table: pa.Table) -> str:
     if not table.num_rows:
         return ""
     body = [["" if v is None else escape_markdown(as_text(v)[:_PREVIEW_WIDTH]) for v in row] for row in rows_of(table)]

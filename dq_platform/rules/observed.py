@@ -61,7 +61,7 @@ class Observed:
         return "AUTO-" + hashlib.md5("\t".join(parts).encode(), usedforsecurity=False).hexdigest()[:12].upper()
 
 
-def observed_expectations(warehouse: "Warehouse") -> list[Observed]:
+def observed_expectations(warehouse: Warehouse) -> list[Observed]:
     rows = warehouse.rows(_SIGHTINGS)
     # The last update that shows all of a dataset's expectations, and the last of any dataset in its pipeline.
     listed: dict[tuple[str, str | None], datetime] = {}

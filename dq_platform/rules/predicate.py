@@ -58,7 +58,7 @@ def parse_predicate(text: str) -> Predicate:
         raise Refused(f"It is not valid SQL near `{near}`.") from None
     except TokenError:
         raise Refused("It is not valid SQL: a quote or a comment is not closed.") from None
-    except (RecursionError, ValueError, IndexError):
+    except RecursionError, ValueError, IndexError:
         raise Refused("It is not valid SQL, or is nested too deeply.") from None
     if tree:
         _refuse_other_rows(tree)

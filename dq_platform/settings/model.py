@@ -55,7 +55,7 @@ class EstateEntry(Section):
     severity: Severity | None = None
 
     @model_validator(mode="after")
-    def _is_not_circular(self) -> "EstateEntry":
+    def _is_not_circular(self) -> EstateEntry:
         if self.use_case and self.match.use_case != "*":
             raise ValueError("cannot both match on a use case and set one")
         if self.match.is_for_tables:

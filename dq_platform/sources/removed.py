@@ -33,7 +33,7 @@ def without_removed(table: Table, rows: str, removed: str) -> str:
     )
 
 
-def loadable(warehouse: "Warehouse", table: Table, rows: pa.Table) -> pa.Table:
+def loadable(warehouse: Warehouse, table: Table, rows: pa.Table) -> pa.Table:
     """Recent rows cost no statement."""
     if not (cutoff := cutoff_for(table, warehouse.settings)):
         return rows

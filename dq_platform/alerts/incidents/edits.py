@@ -31,7 +31,7 @@ class Edits:
         return incident.kind in self.kinds or (self.has_registry and incident.rule_id is not None)
 
 
-def digests(warehouse: "Warehouse", registry: str | None) -> dict[str, str]:
+def digests(warehouse: Warehouse, registry: str | None) -> dict[str, str]:
     limits = limit_parameters(warehouse.settings.alerts)
     subjects = {**label_parameters(warehouse.settings), "environments": warehouse.parameters["environments"]}
     edited: dict[str, object] = {"registry ": registry}

@@ -2,10 +2,12 @@
 
 import hashlib
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from dq_platform.alerts.incidents.edits import Edits
 from dq_platform.alerts.incidents.incident import FAILURE_KINDS, Episode, FoundBy, Incident
+
+if TYPE_CHECKING:
+    from dq_platform.alerts.incidents.edits import Edits
 
 # What a new round starts without.
 _CLEARED = dict.fromkeys(

@@ -17,7 +17,7 @@ _PREFACE = """\
 -- finds with table_changes(). It also runs DESCRIBE, SELECT for checks and alerts, and daily OPTIMIZE and VACUUM."""
 
 
-def review_script(warehouse: "Warehouse", tables: list[Table]) -> str:
+def review_script(warehouse: Warehouse, tables: list[Table]) -> str:
     lake = warehouse.settings.warehouse
     if not isinstance(lake, DatabricksLake):
         lake = DatabricksLake.model_construct(catalog="main", schema_name="dq_platform")  # type: ignore[call-arg]
@@ -26,7 +26,7 @@ def review_script(warehouse: "Warehouse", tables: list[Table]) -> str:
     return "\n\n".join([_PREFACE, *(f"{statement};" for statement in statements)])
 
 
-def _statements(table: Table, sql: DatabricksSql, warehouse: "Warehouse") -> Iterator[str]:
+def _statements(table: Table, sql: DatabricksSql, warehouse: Warehouse) -> Iterator[str]:
     if table.problem:
         return
     values = warehouse.catalog.arguments(table, warehouse.parameters) if not table.is_state else {}

@@ -3,15 +3,13 @@
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from typing import Any, TypeVar
+from typing import Any
 
 import duckdb
 import pyarrow as pa
 
 from dq_platform.errors import WarehouseError, full_disk_explained
 from dq_platform.formats.duck import MEMORY_MEGABYTES, connect
-
-T = TypeVar("T")
 
 # Below this, DuckDB's threads spend more time waiting for each other than they save.
 PARALLEL_ROWS = 200_000
@@ -58,7 +56,7 @@ class Session:
         if not self._busy:
             self._database.close()
 
-    def run(self, work: Callable[[], T]) -> T:
+    def run[T](self, work: Callable[[], T]) -> T:
         self._busy.add(self.cursor)
         try:
             if self._is_cancelling:
@@ -73,7 +71,7 @@ class Session:
         finally:
             self._busy.discard(self.cursor)
 
-    def _with_more_memory(self, work: Callable[[], T]) -> T:
+    def _with_more_memory[T](self, work: Callable[[], T]) -> T:
         """A few operators cannot spill to disk. They get a little more, and only then whatever the machine has."""
         with self._borrowing:
             try:

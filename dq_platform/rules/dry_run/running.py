@@ -4,7 +4,6 @@ from collections.abc import Callable, Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import TypeVar
 
 from dq_platform.catalog.dialect import to_duckdb
 from dq_platform.catalog.functions import inline_functions
@@ -14,9 +13,6 @@ from dq_platform.formats import duck
 from dq_platform.rules.dry_run.samples.opening import Sample
 from dq_platform.rules.predicate import Refused, parse_predicate
 from dq_platform.rules.registry import Rule
-
-In = TypeVar("In")
-Out = TypeVar("Out")
 
 
 @dataclass(frozen=True)
@@ -71,7 +67,7 @@ def dry_run(rules: list[Rule], open_sample: Callable[[Collection[str]], Sample])
     )
 
 
-def _each(inputs: dict[Rule, In], step: Callable[[In], Out], errors: dict[Rule, str]) -> dict[Rule, Out]:
+def _each[In, Out](inputs: dict[Rule, In], step: Callable[[In], Out], errors: dict[Rule, str]) -> dict[Rule, Out]:
     """The step's result for each rule that it does not refuse. The others go to `errors`."""
     results = {}
     for rule, given in inputs.items():

@@ -69,7 +69,7 @@ class _Listing:
     files: list[LogFile] = field(default_factory=list)
     problems: list[str] = field(default_factory=list)
 
-    def add(self, container: "ContainerClient", pool: Executor) -> None:
+    def add(self, container: ContainerClient, pool: Executor) -> None:
         name, now = container.container_name, datetime.now(UTC)
         try:
             with storage_errors(self.account):
@@ -97,18 +97,18 @@ class _Listed(NamedTuple):
     identity: object
 
 
-def _identity(blob: "BlobProperties") -> object:
+def _identity(blob: BlobProperties) -> object:
     """What stays the same while the bytes that were listed do."""
     return blob.creation_time if blob.blob_type == "AppendBlob" else blob.etag.strip('"')
 
 
-def _log_file(account: LogAccount, container: "ContainerClient", blob: "BlobProperties") -> LogFile:
+def _log_file(account: LogAccount, container: ContainerClient, blob: BlobProperties) -> LogFile:
     read = partial(_read, account, container, _Listed(blob.name, blob.size, _identity(blob)))
     name = f"{account.account_url}/{container.container_name}/{blob.name}"
     return LogFile(name, blob.size, blob.etag, read, (end_of_hour(blob.name) or blob.last_modified).timestamp())
 
 
-def _read(account: LogAccount, container: "ContainerClient", blob: _Listed, start: int, length: int) -> bytes:
+def _read(account: LogAccount, container: ContainerClient, blob: _Listed, start: int, length: int) -> bytes:
     """One request with no condition, so that the blob may grow. One that was replaced is left to the next load."""
     for _ in range(READ_TRIES):
         try:

@@ -18,7 +18,7 @@ _LOG_CONTAINER = re.compile(r"(insights-logs-|am-adf|am-synapse)(sandbox|integra
 _HOUR, _DAY = timedelta(hours=1), timedelta(days=1)
 
 
-def log_containers(service: "BlobServiceClient", account: LogAccount, *, with_debug_runs: bool) -> list[str]:
+def log_containers(service: BlobServiceClient, account: LogAccount, *, with_debug_runs: bool) -> list[str]:
     try:
         with storage_errors(account):
             names = [container.name for container in service.list_containers()]
@@ -30,7 +30,7 @@ def log_containers(service: "BlobServiceClient", account: LogAccount, *, with_de
     return [name for name in names if _LOG_CONTAINER.fullmatch(name) and (with_debug_runs or "sandbox" not in name)]
 
 
-def factory_folders(container: "ContainerClient", pool: Executor) -> list[str]:
+def factory_folders(container: ContainerClient, pool: Executor) -> list[str]:
     """The prefixes under which the years begin."""
 
     def children(folder: str) -> list[str]:
@@ -49,8 +49,8 @@ def factory_folders(container: "ContainerClient", pool: Executor) -> list[str]:
 
 
 def list_logs(
-    container: "ContainerClient", since: Mapping[str, datetime | None], now: datetime, pool: Executor
-) -> Iterator["BlobProperties"]:
+    container: ContainerClient, since: Mapping[str, datetime | None], now: datetime, pool: Executor
+) -> Iterator[BlobProperties]:
     """The blobs of each factory folder from its hour on, or all of them."""
     prefixes = [folder + time for folder, start in since.items() for time in (_times(start, now) if start else [""])]
     for blobs in pool.map(lambda prefix: list(container.list_blobs(prefix)), prefixes):

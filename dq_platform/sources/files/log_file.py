@@ -165,7 +165,7 @@ def _unpacked(path: Path, *, is_gzip: bool) -> bytes:
     try:
         with gzip.open(path) if is_gzip else path.open("rb") as source:
             content = source.read(MAX_WHOLE_FILE_BYTES + 1)
-    except (OSError, EOFError, zlib.error):
+    except OSError, EOFError, zlib.error:
         raise SourceError("is damaged or not written to its end") from None
     if len(content) > MAX_WHOLE_FILE_BYTES:
         raise SourceError(f"is over {MAX_WHOLE_FILE_BYTES // 2**20} MiB; export it as plain JSON lines or Parquet")

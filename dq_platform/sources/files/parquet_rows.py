@@ -25,6 +25,6 @@ def parquet_records(path: Path, fields: Collection[str]) -> Iterator[tuple[Recor
             for batch in rows.select(f"CAST(to_json(struct_pack({members})) AS VARCHAR)").to_arrow_reader(BATCH_ROWS):
                 yield Records.of(batch[0], passed + 1), passed + batch.num_rows
                 passed += batch.num_rows
-        except (duckdb.Error, OSError, UnicodeError):
+        except duckdb.Error, OSError, UnicodeError:
             # The library's message may quote the file's content.
             raise SourceError("is damaged or not written to its end") from None

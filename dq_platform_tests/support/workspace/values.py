@@ -26,7 +26,7 @@ def argument(parameter):
         if text is None:
             return None
         return expr(f"{int(text)}L") if type_ == "BIGINT" else _READERS[type_](text)
-    except (KeyError, ValueError):
+    except KeyError, ValueError:
         message = f"[INVALID_PARAMETER_MARKER_VALUE] :{parameter['name']} is not a valid {type_}."
         raise StatementFailed(message) from None
 

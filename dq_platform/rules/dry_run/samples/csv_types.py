@@ -103,7 +103,7 @@ def _filled_rows(file: CsvFile, nulls: Collection[str]) -> tuple[pa.Table, int]:
 def _declared(type_: str) -> str:
     try:
         return duckdb_type(exp.DataType.build(type_, dialect="databricks"))
-    except (SqlglotError, UserError):
+    except SqlglotError, UserError:
         raise UserError(f"--type takes a type such as STRING, INT, DECIMAL(10,2) or DATE, not {type_!r}.") from None
 
 

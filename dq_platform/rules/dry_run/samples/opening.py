@@ -70,7 +70,7 @@ def _stored_rows(path: Path, wanted: Collection[str]) -> pa.Table:
         if not files.files:
             raise SourceError(f"{path} holds no Parquet files.")
         return files.to_table(_needed(files.schema.names, wanted))
-    except (pa.ArrowException, DeltaError):
+    except pa.ArrowException, DeltaError:
         # The libraries' messages may quote the content.
         raise SourceError(f"{path} is not Parquet or Delta, is damaged, or needs a newer reader.") from None
 

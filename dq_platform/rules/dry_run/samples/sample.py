@@ -58,7 +58,7 @@ class LocalSample:
 def _without_row_contents() -> Iterator[None]:
     try:
         yield
-    except (duckdb.OutOfRangeException, duckdb.ConversionException):
+    except duckdb.OutOfRangeException, duckdb.ConversionException:
         raise untranslatable("A number or date that overflows its type") from None
     except (duckdb.Error, RecursionError, IndexError, ValueError) as error:
         _, is_own, message = str(error).partition("\n")[0].partition(f"Invalid Input Error: {OWN_ERROR}")

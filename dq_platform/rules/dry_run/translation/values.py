@@ -37,7 +37,7 @@ class Value:
         return "decimal" if self.type.startswith("DECIMAL") else _KINDS.get(self.type, "nested")
 
     @property
-    def written(self) -> "Value":
+    def written(self) -> Value:
         return Value(self.as_written, "VARCHAR") if self.as_written else self
 
 
