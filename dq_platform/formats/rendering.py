@@ -20,8 +20,8 @@ def as_text(value: Any) -> str:
 
 
 def printable(text: str) -> str:
-    """One line, with no control characters that could steer a terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+", " ", text)
+    """One line, with no control characters that could steer a terminal or reorder the text."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069]+", " ", text)
 
 
 def escape_markdown(text: str) -> str:

@@ -11,7 +11,7 @@ from dq_platform_tests.support import adf
 
 @pytest.fixture
 def loaded(estate):
-    estate.add(adf.pipeline("r1", name="=cmd|\x1b[2J"), adf.copy("a1", "r1", 10**15 - 1), adf.pipeline("r2"))
+    estate.add(adf.pipeline("r1", name="=cmd|\x1b[2J\u202e"), adf.copy("a1", "r1", 10**15 - 1), adf.pipeline("r2"))
     estate.refresh("adf_pipeline_runs")
 
 
@@ -28,8 +28,8 @@ def test_json_has_exact_numbers_nulls_and_iso_times(loaded, command):
 def test_text_from_logs_stays_text_in_a_spreadsheet_and_a_terminal(loaded, command):
     sql = "SELECT pipeline_name, -1 AS n FROM adf_pipeline_runs WHERE run_id = 'r1'"
 
-    assert command("query", "--format", "csv", sql).stdout.splitlines()[1] == "'=cmd|\x1b[2J,-1"
-    assert "\x1b" not in command("query", sql).stdout
+    assert command("query", "--format", "csv", sql).stdout.splitlines()[1] == "'=cmd|\x1b[2J\u202e,-1"
+    assert not {"\x1b", "\u202e"} & set(command("query", sql).stdout)
 
 
 def test_the_files_behind_a_table_show_in_no_column_and_no_header(loaded, command):
