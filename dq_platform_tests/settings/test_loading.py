@@ -74,7 +74,7 @@ def test_each_commented_example_in_the_template_is_valid(tmp_path):
     settings = load(tmp_path, re.sub(r"(?m)^  \w+: \{path: .*", "", uncommented))
 
     assert settings.sources.event_logs[0].workspace == settings.sources.system_tables[0].workspace
-    assert len(settings.estate) == 3
+    assert len(settings.estate) == 4
 
 
 @pytest.mark.parametrize(
