@@ -5,7 +5,7 @@ import pytest
 
 from dq_platform.defs import build_definitions
 from dq_platform.engines.warehouse import Warehouse
-from dq_platform_tests.support.lakeflow import measured, rule
+from dq_platform_tests.support.lakeflow import Update, measured, rule
 from dq_platform_tests.support.receivers import Webhook
 
 
@@ -52,9 +52,15 @@ def test_each_kind_has_a_running_sensor(daemon):
     assert set(sensors.values()) == {dg.DefaultSensorStatus.RUNNING}
 
 
+def two_problems():
+    """In one update, one rule is over its threshold and another drops rows."""
+    update = Update().define({"positive": "ALLOW", "priced": "DROP"})
+    return update.batch({"positive": (910, 90), "priced": (910, 90)}, output=910, dropped=90).complete()
+
+
 def test_ticks_never_open_the_warehouse_and_a_sensor_that_is_off_holds_its_kind_back(estate, daemon, hook, monkeypatch):
     assert "No run" in daemon.tick("zero_rows").skip_message
-    estate.add(measured(1, 90, action="DROP"))
+    estate.add(two_problems())
     daemon.run("cycle")
 
     with monkeypatch.context() as patch:
@@ -72,7 +78,7 @@ def test_ticks_never_open_the_warehouse_and_a_sensor_that_is_off_holds_its_kind_
 
 
 def test_the_last_due_sensor_launches_and_one_update_is_one_message(estate, daemon, hook):
-    estate.add(measured(1, 90, action="DROP"))
+    estate.add(two_problems())
     daemon.run("cycle")
     # As if it had been launched before this cycle, and had waited for the lock.
     assert daemon.run("deliver_alerts", tags={"dq_platform/kinds": "threshold_exceeded"}).success
