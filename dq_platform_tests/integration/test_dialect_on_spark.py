@@ -36,7 +36,8 @@ def warehouse(spark, tmp_path_factory):
     folder = tmp_path_factory.mktemp("demo")
     create_demo(folder, days=14, now=NOW)
     estate = Estate(folder)
-    estate.configure(registry="rules.csv", time_zone="Asia/Tokyo", estate={"match": {"name": "pl_s*"}, "owner": "S"})
+    sales = {"match": {"name": "pl_s*"}, "owner": "S", "environment": "prod"}
+    estate.configure(registry="rules.csv", time_zone="Asia/Tokyo", estate=sales)
     estate.add([adf.activity(f"a{index}", "r1", "Failed", error=text) for index, text in enumerate(ERRORS)])
     estate.append("adf/PT1H.json", '{"broken\n')
     # What the demo has no story for: an empty run, untested rows, an escalation and a downstream fix.

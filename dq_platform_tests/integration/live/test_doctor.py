@@ -54,7 +54,9 @@ def test_a_missing_event_table_points_to_its_other_name(workspace):
 
 
 def test_a_sound_lake_has_no_fault_and_is_left_empty(workspace):
-    assert [finding.status for finding in check_lake(DatabricksLake(**workspace.lake))] == ["ok"] * 4
+    findings = list(check_lake(DatabricksLake(**workspace.lake)))
+
+    assert [finding.status for finding in findings] == ["ok"] * 4, findings[-1]
     assert not [path for path in workspace.folder.rglob("*") if "doctor" in path.name]
 
 

@@ -53,9 +53,19 @@ def serve(answer):
             with suppress(ConnectionError):
                 super().handle()
 
+        def read_body(self):
+            """An empty upload comes in chunks. Left unread, its end would pass for the next request."""
+            if self.headers.get("Transfer-Encoding") != "chunked":
+                return self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = b""
+            while size := int(self.rfile.readline(), 16):
+                body += self.rfile.read(size + 2)[:size]
+            self.rfile.readline()
+            return body
+
         def respond(self):
             address = urlsplit(self.path)
-            body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+            body = self.read_body()
             request = Request(self.command, unquote(address.path), dict(parse_qsl(address.query)), self.headers, body)
             try:
                 status, content = answer(request)
