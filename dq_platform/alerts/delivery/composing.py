@@ -98,14 +98,16 @@ def _message(
     passed = sum(notice.event == "passed" for notice in notices)
     tally = [(len(notices) - passed, "open"), (passed, "that a later run has ended")]
     outcomes = {outcome(notice.incident) for notice in notices}
-    is_partial = event == "closed" and any(one.is_open for n in notices for one in n.problem.consequences)
+    ending = outcomes.pop() if len(outcomes) == 1 else "Closed"
+    if any(one.is_open for notice in notices for one in notice.problem.consequences):
+        ending += " (consequences are still open)"
     title = _TITLES[event].format(
         severity=items[0].severity,
         what=items[0].headline + (f", and {len(notices) - 1:,} more" if notices[1:] else ""),
         owner=items[0].owner or "another team",
         count=_incidents(len(notices)),
         tally=", and ".join(f"{_incidents(count)} {state}" for count, state in tally if count),
-        outcome=(outcomes.pop() if len(outcomes) == 1 else "Closed") + " (consequences are still open)" * is_partial,
+        outcome=ending,
     )
     if alike and event == "summary":
         title += f". {len(alike):,} failed with one error: {error[:200]}"

@@ -43,7 +43,7 @@ def item_of(notice: Notice, reaches: str | None, warehouse: Warehouse) -> Item:
         "Findings": str(incident.finding_count) if incident.finding_count > 1 else None,
         "Caused by": headline(leader, catalog) if incident.caused_by else None,
         "Failed first": incident.upstream_failure,
-        **_folded(consequences, "Also" if incident.is_open or notice.event != "closed" else "Still open", catalog),
+        **_folded(consequences, "Still open" if notice.event == "closed" else "Also", catalog),
         "Affected datasets": incident.affected_datasets if incident.is_open else None,
         "Affected data products": reaches if incident.is_open else None,
     }

@@ -88,9 +88,11 @@ class Problems:
 
     def _can_lead_or_follow(self, incident: Incident) -> bool:
         """What is found when it is already over is grouped too, so that it is told as one."""
-        return incident.is_open or (
-            incident.status == "Resolved" and (incident.incident_id, incident.revision) in self.rows
-        )
+        return incident.is_open or (incident.status == "Resolved" and self._has_changed(incident))
+
+    def _has_changed(self, incident: Incident) -> bool:
+        """Whether this cycle wrote its latest row."""
+        return (incident.incident_id, incident.revision) in self.rows
 
     def _leaders(self, incidents: list[Incident]) -> list[Incident]:
         return [incident for incident in incidents if not self.incidents[incident.incident_id].caused_by]
@@ -128,7 +130,7 @@ class Problems:
 
     def _change(self, incident: Incident, event: str, **changes: Any) -> Incident:
         """An incident that opens in this cycle opens with the change."""
-        is_new = incident.event == "opened" and (incident.incident_id, incident.revision) in self.rows
+        is_new = incident.event == "opened" and self._has_changed(incident)
         return self._store(replace(incident, **changes) if is_new else incident.after(event, self._now, **changes))
 
     def _store(self, incident: Incident) -> Incident:
